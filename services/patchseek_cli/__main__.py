@@ -1,0 +1,3 @@
+from patchseek_cli.main import main
+
+main()

@@ -1,0 +1,34 @@
+"""Every setting. Each is read from the environment as PATCHSEEK_<NAME>; lists are JSON."""
+
+from pathlib import Path
+
+from platformdirs import user_cache_path, user_data_path
+from pydantic import Field
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="PATCHSEEK_", env_ignore_empty=True)
+
+    data: Path = Field(default_factory=lambda: user_data_path("patchseek"))
+    cache: Path = Field(default_factory=lambda: user_cache_path("patchseek"))
+    redis_url: str | None = None
+    store_url: str | None = None
+    stage_originals: bool = False
+    roots: list[Path] = []
+    plugins: list[Path] = []
+
+    host: str = "127.0.0.1"
+    port: int = Field(default=8420, ge=0, le=65535)
+    token: str | None = None
+
+    generator: str = "dino"
+    generator_options: dict[str, object] = {}
+    learner: str = "auto"
+    model_dir: Path | None = None
+    provider: str = "CPUExecutionProvider"
+
+    image_timeout: float = Field(default=60, gt=0)
+    rank_timeout: float = Field(default=60, gt=0)
+    rescan_seconds: float = Field(default=300, gt=0)
+    log_level: str = "INFO"
