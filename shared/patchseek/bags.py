@@ -77,7 +77,7 @@ def offsets_of(counts: Sequence[int] | Array) -> Array:
 
 
 def gather_runs(offsets: Array, rows: Array) -> tuple[Array, Array]:
-    """The positions of the runs `rows` in a flat array, and the offsets of those runs once taken."""
+    """The positions of the runs `rows` in a flat array, and their offsets once taken."""
     counts = offsets[rows + 1] - offsets[rows]
     taken = offsets_of(counts)
     return np.repeat(offsets[rows] - taken[:-1], counts) + np.arange(taken[-1]), taken
