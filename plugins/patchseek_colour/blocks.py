@@ -11,13 +11,12 @@ from patchseek.bags import Array
 
 
 @njit(cache=True, nogil=True)
-def absorb_isolated(labels: Array, units: int, window: int) -> None:
+def absorb_isolated(labels: Array, units: int, reach: int) -> None:
     """Give a pixel whose label is alone in its window the window's commonest label, in place.
 
     One pass leaves none: nobody in the window relied on the label that is replaced.
     """
     height, width = labels.shape
-    reach = window // 2
     votes = np.empty(units, np.int32)
     for y in range(height):
         for x in range(width):

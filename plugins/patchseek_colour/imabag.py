@@ -26,7 +26,7 @@ class ImaBagOptions(PluginOptions):
         default="darkest",
         description="Merge the darkest block first, as published, or the closest pair of colours.",
     )
-    window: int = Field(
+    reach: int = Field(
         default=1, ge=1, le=4, description="How far to look around an isolated pixel; 1 is 3 x 3."
     )
     updates: int = Field(default=10_000, ge=100, le=100_000, description="Map training steps.")
@@ -73,7 +73,7 @@ class ImaBag(Generator):
         pixels, options = np.array(pixels, order="C"), self.options
         clusters = som.cluster_pixels(pixels, regions, options.updates, options.seed)
         cleaned = clusters.copy()
-        blocks.absorb_isolated(cleaned, regions, 2 * options.window + 1)
+        blocks.absorb_isolated(cleaned, regions, options.reach)
         large, count = blocks.connected_blocks(cleaned)
         count = blocks.merge_smallest(large, blocks.block_totals(large, count, pixels), 2 * regions)
         final = large.copy()

@@ -10,10 +10,19 @@ STORED_SIDE = 48
 
 
 def region_means(labels: Array, values: Array) -> Array:
-    """(regions, channels) from (height, width, channels). Labels run from 0 without gaps."""
-    flat = labels.ravel()
-    sums = [np.bincount(flat, channel) for channel in values.reshape(len(flat), -1).T]
-    return np.stack(sums, axis=1) / np.bincount(flat)[:, None]
+    """(regions, channels) from (height, width, channels). Pixels labelled -1 count for none."""
+    flat = labels.ravel().astype(np.intp) + 1
+    sums = [np.bincount(flat, channel)[1:] for channel in values.reshape(len(flat), -1).T]
+    return np.stack(sums, axis=1) / np.bincount(flat)[1:, None]
+
+
+def figure_of(labels: Array) -> Array:
+    """A mask of the regions that have a smaller share of the image's border than of its area."""
+    labels = labels.astype(np.intp) + 1
+    border = np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])
+    area_shares = np.bincount(labels.ravel()) / labels.size
+    is_figure = np.bincount(border, minlength=len(area_shares)) / len(border) < area_shares
+    return is_figure[labels] & (labels > 0)
 
 
 def bag_of_labels(instances: Array, labels: Array, whole: Array | None = None) -> Bag:
@@ -22,9 +31,7 @@ def bag_of_labels(instances: Array, labels: Array, whole: Array | None = None) -
     rows, columns = (_centres(side, -(-side // step)) for side in labels.shape)
     small = labels[rows[:, None], columns]
     # A region that falls between the samples still needs an outline.
-    for lost in np.flatnonzero(
-        np.bincount(small.ravel() + 1, minlength=len(instances) + 1)[1:] == 0
-    ):
+    for lost in np.setdiff1d(np.arange(len(instances)), small):
         pixels = np.argwhere(labels == lost)
         row, column = pixels[len(pixels) // 2] * small.shape // labels.shape
         small[row, column] = lost
