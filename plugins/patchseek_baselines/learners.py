@@ -48,13 +48,22 @@ def nearest_to(targets: Array) -> Rule:
     return lambda vectors: -squared_distances(vectors, targets).min(axis=1)
 
 
+class NearestNeighbourOptions(PluginOptions):
+    feedback: bool = Field(
+        default=True,
+        description="Use every positive. Otherwise only the first: marks teach nothing.",
+    )
+
+
 class NearestNeighbour(WholeImageLearner):
     """Distance to the nearest positive example. Negatives are ignored."""
 
     name = "nearest-neighbour"
+    Options = NearestNeighbourOptions
+    options: NearestNeighbourOptions
 
     def rule(self, positives: Array, negatives: Array, metric: Metric) -> Rule:
-        return nearest_to(positives)
+        return nearest_to(positives if self.options.feedback else positives[:1])
 
 
 class AverageVector(WholeImageLearner):

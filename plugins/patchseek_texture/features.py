@@ -10,7 +10,7 @@ from patchseek.label_maps import region_means
 
 HSV_BINS = (8, 3, 2)
 # Gives the wavelet energies about as much variance as the histogram, over ordinary collections.
-WAVELET_WEIGHT = 1.0
+WAVELET_WEIGHT = 4.0
 
 
 def lab_planes(pixels: Array) -> Array:
