@@ -1,20 +1,21 @@
-"""Finds DINOv2-small's weights and keeps the graph built from them in the cache."""
+"""Finds DINOv2-small's weights and keeps them in the cache, prepared for an engine."""
 
 from __future__ import annotations
 
 import hashlib
+import os
 from pathlib import Path
 
 from patchseek.errors import PatchseekError
 from patchseek.settings import Settings
+from patchseek_dino.engines import EngineName, choose_engine, prepare_arrays
 
 REPOSITORY = "facebook/dinov2-small"
 REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
 WEIGHTS_FILE = "model.safetensors"
 WEIGHTS_SHA256 = "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1"
-# Raise this with any change to the graph: cached graphs and stored vectors depend on it.
-GRAPH_VERSION = 1
-CPU_PROVIDER = "CPUExecutionProvider"
+# Raise this when the prepared arrays or the vectors change: caches and indexes are keyed on it.
+NETWORK_VERSION = 2
 
 WAYS_OUT = f"""You can:
   - copy {WEIGHTS_FILE} from https://huggingface.co/{REPOSITORY} into a folder,
@@ -25,28 +26,27 @@ WAYS_OUT = f"""You can:
 
 def model_fingerprint() -> str:
     """Names the vectors that the encoder makes. Needs neither the model nor the network."""
-    return f"dinov2-small-{WEIGHTS_SHA256[:16]}-{GRAPH_VERSION}"
+    return f"dinov2-small-{WEIGHTS_SHA256[:16]}-{NETWORK_VERSION}"
 
 
-def fetch_model(settings: Settings | None = None) -> Path:
-    """The ONNX file for the chosen provider, built on first use."""
+def fetch_model(settings: Settings | None = None, engine: EngineName | None = None) -> Path:
+    """The file of weights prepared for `engine`, or for this host's. Made on first use."""
     from filelock import FileLock
 
     settings = settings or Settings()
-    quantised = settings.provider == CPU_PROVIDER
-    precision = "int8" if quantised else "float32"
-    model = settings.cache / "models" / f"{model_fingerprint()}-{precision}.onnx"
+    engine = engine or choose_engine(settings.provider)
+    model = settings.cache / "models" / f"{model_fingerprint()}-{engine}.safetensors"
     if model.is_file():
         return model
     try:
         model.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(model.with_suffix(".lock")):
             if not model.is_file():
-                _build(find_weights(settings), model, quantised)
+                _prepare(find_weights(settings), engine, model)
     except OSError as error:
         raise PatchseekError(
-            f"Cannot prepare the model in {model.parent}: {error}. "
-            "Free some space there, or name another folder with PATCHSEEK_CACHE."
+            f"Cannot prepare the model in {model.parent}: {error.strerror}. "
+            "Name a folder that is writable and has 100 MB free with PATCHSEEK_CACHE."
         ) from error
     return model
 
@@ -68,28 +68,33 @@ def find_weights(settings: Settings) -> Path:
 
 
 def _download() -> Path:
-    from huggingface_hub import hf_hub_download
+    import huggingface_hub as hub
 
+    cached = hub.try_to_load_from_cache(REPOSITORY, WEIGHTS_FILE, revision=REVISION)
+    if isinstance(cached, str):
+        return Path(cached)
     try:
-        # A copy of a pinned revision in Hugging Face's cache is used without any request.
-        return Path(hf_hub_download(REPOSITORY, WEIGHTS_FILE, revision=REVISION))
+        # The download retries an unreachable host for minutes, so ask once beforehand.
+        url = hub.hf_hub_url(REPOSITORY, WEIGHTS_FILE, revision=REVISION)
+        hub.get_hf_file_metadata(url, timeout=hub.constants.HF_HUB_ETAG_TIMEOUT)
+        return Path(hub.hf_hub_download(REPOSITORY, WEIGHTS_FILE, revision=REVISION))
     except Exception as error:
-        cause = str(error.__cause__ or error).strip().partition("\n")[0]
+        cause = str(error).strip().partition("\n")[0] or type(error).__name__
         raise PatchseekError(
             f"Cannot download the model {REPOSITORY} (88 MB): {cause}\n{WAYS_OUT}"
         ) from error
 
 
-def _build(weights: Path, model: Path, quantised: bool) -> None:
-    import os
+def _prepare(weights: Path, engine: EngineName, model: Path) -> None:
+    from safetensors.numpy import load_file, save
 
-    from safetensors.numpy import load_file
+    from patchseek_dino.network import fold
 
-    from patchseek_dino.graph import build_graph
-
+    network = fold(load_file(weights))
+    arrays = {"positions": network.positions, **prepare_arrays(network, engine)}
     partial = model.with_suffix(".partial")
     with partial.open("wb") as stream:
-        stream.write(build_graph(load_file(weights), quantised).SerializeToString())
+        stream.write(save(arrays))
         stream.flush()
         os.fsync(stream.fileno())
     partial.replace(model)
