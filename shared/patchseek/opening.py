@@ -34,7 +34,7 @@ _OTHER_BYTE = {"16B": "16L", "16L": "16B", "16N": "16B" if sys.byteorder == "lit
 def open_image(stream: BinaryIO, head: bytes) -> Image.Image:
     """The first frame. Most formats decode no pixels until it is loaded."""
     try:
-        image = Image.open(stream, formats=FORMATS)
+        image: Image.Image = Image.open(stream, formats=FORMATS)
     except Image.DecompressionBombError as error:
         raise UnreadableImageError(TOO_LARGE) from error
     except Exception:

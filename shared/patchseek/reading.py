@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -154,7 +155,9 @@ def _digest_of_scans(image: JpegImagePlugin.JpegImageFile, stream: BinaryIO) -> 
     stream.seek(0)
     JpegImagePlugin.JpegImageFile(stream)  # Reads past every tag, up to the first scan.
     digest = hashlib.sha256(repr((image.size, sorted(image.quantization.items()))).encode())
-    digest.update(stream.read().partition(b"\xff\xd9")[0])
+    scans = memoryview(stream.read())
+    end = re.search(b"\xff\xd9", scans)  # Some cameras keep more tags, or a video, after it.
+    digest.update(scans[: end.start() if end else None])
     return digest.hexdigest()
 
 

@@ -113,7 +113,7 @@ def _round_to_8_bits(inputs: Array) -> tuple[Array, Array]:
     for block in range(len(blocks)):
         inverse = np.float32(1) / scales[block]
         for i in range(BLOCK_WORDS):
-            word = 0
+            word = np.int32(0)
             for quarter in range(4):
                 value = blocks[block, quarter * BLOCK_WORDS + i] * inverse
                 word |= np.int32(value + np.float32(128.5)) << 8 * quarter

@@ -1,0 +1,1 @@
+"""Patchseek beside its alternatives. Run each with `python -m benchmarks.NAME`."""
