@@ -1,6 +1,7 @@
 """Every setting. Each is read from the environment as PATCHSEEK_<NAME>; lists are JSON."""
 
 from pathlib import Path
+from typing import Literal, Self
 
 from platformdirs import user_cache_path, user_data_path
 from pydantic import Field
@@ -14,7 +15,6 @@ class Settings(BaseSettings):
     cache: Path = Field(default_factory=lambda: user_cache_path("patchseek"))
     redis_url: str | None = None
     store_url: str | None = None
-    stage_originals: bool = False
     roots: list[Path] = []
     plugins: list[Path] = []
 
@@ -31,4 +31,10 @@ class Settings(BaseSettings):
     image_timeout: float = Field(default=60, gt=0)
     rank_timeout: float = Field(default=60, gt=0)
     rescan_seconds: float = Field(default=300, gt=0)
-    log_level: str = "INFO"
+    log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
+
+    def quieter(self) -> Self:
+        """For a person's terminal: no line per request and job, unless a level was chosen."""
+        if "log_level" not in self.model_fields_set:
+            self.log_level = "WARNING"
+        return self
