@@ -1,0 +1,1 @@
+"""The feature worker: a working picture and its regions become a bag."""

@@ -1,0 +1,1 @@
+"""The learner worker: it builds indexes, and in processes of their own it ranks."""

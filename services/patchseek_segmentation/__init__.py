@@ -1,0 +1,1 @@
+"""The segmentation worker: a file becomes previews, a working picture and regions."""

@@ -1,0 +1,121 @@
+"""Answering rounds. The caches only save time: every request carries all that it needs."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import numpy as np
+from cachetools import LRUCache
+
+from patchseek.bags import Array, Bag, BagSet
+from patchseek.blobs import map_bags
+from patchseek.contract import check_boxes, numbers
+from patchseek.index import Index
+from patchseek.learner import DrawnBox, Example, Model
+from patchseek.messages import BagRef, Located, LocateRequest, Manifest, Page, PageRequest, Ranking
+from patchseek.store import Store
+from patchseek.worker import Workshop, blamed_on, deadline
+from patchseek_learner.building import map_index
+from patchseek_learner.ordering import best_first
+from patchseek_learner.outlines import outline_of
+
+
+@dataclass
+class Fitted:
+    index: Index
+    model: Model
+    allowed: Array
+
+    @cached_property
+    def scores(self) -> Array:
+        return numbers(self.model.score(self.allowed), "the scores", (len(self.index),))
+
+    def boxes(self, bags: BagSet) -> Array:
+        return check_boxes(self.model.boxes(bags), len(bags)).clip(0, 1)
+
+    def heat(self, bag: Bag) -> Array:
+        return numbers(self.model.heat(bag), "the heat map", (None, None)).clip(0, 1)
+
+
+_indexes: LRUCache[tuple[int, str], tuple[Manifest, Index]] = LRUCache(4)
+_fitted: LRUCache[str, Fitted] = LRUCache(8)
+
+
+def page(workshop: Workshop, request: PageRequest) -> Page:
+    ranking = request.ranking
+    with deadline(ranking.seconds):
+        fitted = fit(workshop, ranking)
+        with blamed_on(workshop.learner(ranking.manifest.learner)):
+            order = best_first(fitted.scores, fitted.allowed, request.offset + request.limit)
+            rows = order[request.offset :]
+            bags = fitted.index.take(rows)
+            return Page(
+                total=np.count_nonzero(fitted.allowed),
+                rows=rows.tolist(),
+                scores=fitted.scores[rows].tolist(),
+                boxes=fitted.boxes(bags).tolist() if len(rows) else [],
+                outlines=[outline_of(fitted.heat(b)) for b in bags] if request.outlines else None,
+            )
+
+
+def locate(workshop: Workshop, request: LocateRequest) -> Located:
+    ranking = request.ranking
+    with deadline(ranking.seconds):
+        fitted = fit(workshop, ranking)
+        [bag] = load_bags(workshop.store, fitted.index, [request.bag])
+        with blamed_on(workshop.learner(ranking.manifest.learner)):
+            heat, box = fitted.heat(bag), fitted.boxes(BagSet.of([bag]))[0]
+    rounded = heat.astype(np.float64).round(3).tolist()
+    return Located(box=box.tolist(), outline=outline_of(heat), heat=rounded)
+
+
+def fit(workshop: Workshop, ranking: Ranking) -> Fitted:
+    if ranking.token not in _fitted:
+        index = _index_of(workshop.store, ranking.manifest)
+        examples = _examples_of(workshop.store, index, ranking)
+        learner = workshop.learner(ranking.manifest.learner)
+        with blamed_on(learner):
+            model = learner.fit(index, examples)
+        _fitted[ranking.token] = Fitted(index, model, _allowed_rows(ranking))
+    return _fitted[ranking.token]
+
+
+def load_bags(store: Store, index: Index, references: list[BagRef]) -> list[Bag]:
+    shard = cache(lambda key: map_bags(store, key))
+    return [index[ref] if isinstance(ref, int) else shard(ref[0])[ref[1]] for ref in references]
+
+
+def _index_of(store: Store, manifest: Manifest) -> Index:
+    key = manifest.index, manifest.learner.fingerprint
+    if key not in _indexes or _indexes[key][0] != manifest:
+        # Models hold on to their index, and with it an older version's memory.
+        _fitted.clear()
+        _indexes[key] = manifest, map_index(store, manifest)
+    return _indexes[key][1]
+
+
+def _examples_of(store: Store, index: Index, ranking: Ranking) -> list[Example]:
+    lessons = ranking.lessons
+    drawn = iter(load_bags(store, index, [ref for one in lessons for _, ref in one.drawn]))
+    bags = load_bags(store, index, [lesson.bag for lesson in lessons])
+    return [
+        Example(
+            bag,
+            lesson.positive,
+            lesson.bag if isinstance(lesson.bag, int) else None,
+            tuple(DrawnBox(box, next(drawn)) for box, _ in lesson.drawn),
+        )
+        for lesson, bag in zip(lessons, bags, strict=True)
+    ]
+
+
+def _allowed_rows(ranking: Ranking) -> Array:
+    rows = ranking.manifest.rows
+    if ranking.only is None:
+        allowed = np.ones(rows, bool)
+    else:
+        allowed = np.unpackbits(np.frombuffer(ranking.only, np.uint8), count=rows).view(bool)
+    allowed[ranking.hidden] = False
+    allowed.flags.writeable = False
+    return allowed

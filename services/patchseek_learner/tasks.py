@@ -1,0 +1,24 @@
+"""Ranking has its own consumer, so that a round never waits behind an index build."""
+
+from patchseek.messages import LocateRequest, MergeRequest, PageRequest, PrepareRequest
+from patchseek.worker import Role
+from patchseek_learner.building import merge, prepare
+from patchseek_learner.ranking import locate, page
+
+ROLES = [
+    Role(
+        "ranker",
+        "rank",
+        "learner",
+        {"page": (PageRequest, page), "locate": (LocateRequest, locate)},
+        niceness=0,
+    ),
+    Role(
+        "builder",
+        "prepare",
+        "learner",
+        {"merge": (MergeRequest, merge), "prepare": (PrepareRequest, prepare)},
+        plain_stage="merge",
+        niceness=5,
+    ),
+]
