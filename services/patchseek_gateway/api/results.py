@@ -1,0 +1,73 @@
+"""A session's ranking, and where one image matches."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from apiflask import APIBlueprint
+from pydantic import BaseModel, Field
+
+from patchseek.messages import Outline
+from patchseek_gateway import metrics
+from patchseek_gateway.api.common import Filtering, Image, Name, Paging, gateway
+from patchseek_gateway.browsing import find_image
+from patchseek_gateway.searching.rankings import Pinned
+
+routes = APIBlueprint("results", __name__)
+
+
+class RankingChoice(Filtering):
+    ranking: Name | None = Field(
+        default=None, description="An earlier reply's token. It pins marks, filters and index."
+    )
+
+    def pinned(self, session: str) -> Pinned:
+        if self.ranking:
+            return gateway().rankings.pinned(session, self.ranking)
+        return gateway().rankings.current(session, self.filters())
+
+
+class ResultQuery(Paging, RankingChoice):
+    outline: bool = Field(default=False, description="Add each match's outline")
+
+
+class Result(Image):
+    image: str
+    score: float = Field(description="Higher is better. Comparable within one ranking only.")
+    box: list[float] = Field(description="The region that matches")
+    outline: Outline | None = Field(default=None, description="Closed polygons of [x, y] pixels")
+
+
+class ResultList(BaseModel):
+    items: list[Result]
+    total: int
+    ranking: str
+
+
+class Match(BaseModel):
+    image: str
+    box: list[float]
+    outline: Outline
+    heat: list[list[float]] = Field(description="Rows of values from 0 to 1 that span the image")
+
+
+@routes.get("/sessions/<session>/results")
+@routes.input(ResultQuery, location="query")
+@routes.output(ResultList)
+def get_results(session: str, query_data: ResultQuery) -> dict[str, Any]:
+    """Rank all images but the examples and the marked ones, best first."""
+    query = query_data
+    with metrics.ROUND_SECONDS.time():
+        return gateway().results.page(
+            query.pinned(session), query.offset, query.limit, query.outline
+        )
+
+
+@routes.get("/sessions/<session>/matches/<image>")
+@routes.input(RankingChoice, location="query")
+@routes.output(Match)
+def get_match(session: str, image: str, query_data: RankingChoice) -> dict[str, Any]:
+    """Show the box, outline and heat map of the match in any one image."""
+    with gateway().database.reading() as connection:
+        found = find_image(connection, image)
+    return gateway().results.match(query_data.pinned(session), found)

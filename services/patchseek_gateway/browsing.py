@@ -1,0 +1,141 @@
+"""Looking images up, listing them, and filtering them by folder, name and date."""
+
+from __future__ import annotations
+
+import datetime
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import quote_from_bytes
+
+from sqlalchemy import ColumnElement, Connection, Row, Select, exists, func, select, true
+
+from patchseek_gateway.catalogue.database import among
+from patchseek_gateway.catalogue.paths import folded, shown
+from patchseek_gateway.catalogue.tables import collections, entries, files, images
+from patchseek_gateway.refusals import NotFound
+
+
+@dataclass(frozen=True)
+class Filters:
+    """`folder` includes its subfolders. `name` is a part of the file name. Dates are inclusive."""
+
+    folder: str | None = None
+    name: str | None = None
+    taken_from: datetime.date | None = None
+    taken_to: datetime.date | None = None
+
+    def conditions(self, collection: int) -> list[ColumnElement[bool]]:
+        """For a query of `entries`."""
+        of_file, of_image = [], []
+        if folder := folded(self.folder or "").strip("/"):
+            of_file.append(func.instr(files.c.folded, folder + "/") == 1)
+        if self.name:
+            parent = func.rtrim(files.c.folded, func.replace(files.c.folded, "/", ""))
+            file_name = func.substr(files.c.folded, func.length(parent) + 1)
+            of_file.append(func.instr(file_name, folded(self.name)) > 0)
+        if self.taken_from:
+            of_image.append(images.c.taken >= self.taken_from.isoformat())
+        if self.taken_to:
+            of_image.append(images.c.taken < self.taken_to.isoformat() + "U")
+        its_file = (files.c.image == entries.c.image) & (files.c.collection + 0 == collection)
+        return [
+            exists().where(link, *tests).correlate(entries)
+            for link, tests in ((its_file, of_file), (images.c.key == entries.c.image, of_image))
+            if tests
+        ]
+
+
+def searchable(index: Row, filters: Filters, *columns: Any) -> Select:
+    return select(*columns).where(
+        entries.c["index"] == index.key,
+        entries.c.state == "stored",
+        entries.c.present == true(),
+        *filters.conditions(index.collection),
+    )
+
+
+def find_image(connection: Connection, image_id: str) -> Row:
+    image = connection.execute(select(images).where(images.c.id == image_id)).first()
+    if image is None or image.width is None:
+        raise NotFound(f"no image has the id {image_id!r}")
+    return image
+
+
+def images_at(connection: Connection, index: int, rows: list[int]) -> list[Row]:
+    """The images in these rows of an index, in the same order."""
+    query = (
+        select(images, entries.c.row)
+        .join(entries)
+        .where(entries.c["index"] == index, among(entries.c.row, rows))
+    )
+    by_row = {image.row: image for image in connection.execute(query)}
+    return [by_row[row] for row in rows]
+
+
+def list_images(
+    connection: Connection, index: Row, filters: Filters, order: str, offset: int, limit: int
+) -> dict[str, Any]:
+    query = searchable(index, filters, images).join_from(entries, images)
+    if order == "path":
+        first_path = select(func.min(files.c.folded)).where(
+            files.c.image == entries.c.image, files.c.collection + 0 == index.collection
+        )
+        query = query.order_by(first_path.scalar_subquery())
+    elif order == "varied":
+        # Digests fall in no pattern, so their order mixes folders and days, and stays the same.
+        query = query.order_by(images.c.digest)
+    page = connection.execute(query.order_by(entries.c.image).offset(offset).limit(limit)).all()
+    return {
+        "items": describe_images(connection, page, index.collection),
+        "total": connection.scalar(searchable(index, filters, func.count())),
+    }
+
+
+def list_folders(connection: Connection, collection: int, parent: str) -> list[dict[str, Any]]:
+    """The folders right below `parent`, each with the number of images in and below it."""
+    prefix = folded(parent).strip("/") + "/" if parent.strip("/") else ""
+    rest = func.substr(files.c.folded, len(prefix) + 1)
+    below = (
+        select(func.min(files.c.path), func.count())
+        .where(files.c.collection == collection, files.c.image.is_not(None))
+        .where(func.instr(files.c.folded, prefix) == 1, func.instr(rest, "/") > 0)
+        .group_by(func.substr(rest, 1, func.instr(rest, "/")))
+    )
+    depth = prefix.count("/") + 1
+    return [
+        {"path": "/".join(shown(path).split("/")[:depth]), "images": count}
+        for path, count in connection.execute(below)
+    ]
+
+
+def describe_images(
+    connection: Connection, rows: Sequence[Row], collection: int | None
+) -> list[dict[str, Any]]:
+    """Images as the API shows them, with their paths in `collection`, or else in any."""
+    query = (
+        select(files.c.image, files.c.path, files.c.uploaded, collections.c.folder)
+        .join(collections)
+        .where(among(files.c.image, [row.key for row in rows]))
+    )
+    if collection is not None:
+        query = query.where(files.c.collection + 0 == collection)
+    paths, locations = defaultdict(list), {}
+    for image, path, uploaded, folder in sorted(connection.execute(query)):
+        paths[image].append(shown(path))
+        if not uploaded and image not in locations:
+            locations[image] = "file://" + quote_from_bytes(folder + b"/" + path)
+    return [
+        {
+            "id": row.id,
+            "paths": paths[row.key],
+            "name": paths[row.key][0].rpartition("/")[2] if paths[row.key] else row.upload_name,
+            "location": locations.get(row.key),
+            "width": row.width,
+            "height": row.height,
+            "taken": row.taken,
+            "camera": row.camera,
+        }
+        for row in rows
+    ]

@@ -1,0 +1,1 @@
+"""The SQLite catalogue, which the gateway alone owns."""

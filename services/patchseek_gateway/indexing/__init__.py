@@ -1,0 +1,1 @@
+"""Gets every image through the workers and into an index."""

@@ -1,0 +1,75 @@
+"""Where an image's bytes are, and which folders may be read."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from sqlalchemy import Connection, Row, select
+
+from patchseek.settings import Settings
+from patchseek.stamps import is_intact
+from patchseek_gateway.catalogue.database import among
+from patchseek_gateway.catalogue.paths import shown
+from patchseek_gateway.catalogue.tables import collections, files
+
+UPLOADS = "uploads"
+
+
+def is_within(path: bytes, roots: Iterable[bytes]) -> bool:
+    """`path` and `roots` must be free of links and of ".."."""
+    return any(path == root or path.startswith(root.rstrip(b"/") + b"/") for root in roots)
+
+
+@dataclass(frozen=True)
+class Original:
+    """`stamp` is None for an upload, which lies in the data folder."""
+
+    file: bytes
+    path: str
+    stamp: str | None
+
+    @property
+    def local(self) -> Path:
+        return Path(os.fsdecode(self.file))
+
+    def is_intact(self) -> bool:
+        return is_intact(self.local, self.stamp)
+
+
+class Originals:
+    def __init__(self, settings: Settings) -> None:
+        self.roots = [os.path.realpath(os.fsencode(root)) for root in settings.roots]
+        self._uploads = settings.data / UPLOADS
+
+    def upload_file(self, digest: str) -> Path:
+        return self._uploads / digest
+
+    def find(
+        self, connection: Connection, images: Iterable[Row], collection: int | None = None
+    ) -> dict[int, Original]:
+        """For each image, a file that is still as it was scanned; by choice from `collection`."""
+        by_key = {image.key: image for image in images}
+        candidates = (
+            select(files, collections.c.folder)
+            .join(collections)
+            .where(among(files.c.image, list(by_key)))
+            .order_by(files.c.collection != collection, files.c.path)
+        )
+        found: dict[int, Original] = {}
+        for row in connection.execute(candidates):
+            if row.image in found or row.uploaded:
+                continue
+            # A link may have been put in the file's place since the scan.
+            file = os.path.realpath(row.folder + b"/" + row.path)
+            original = Original(file, shown(row.path), row.stamp)
+            if is_within(file, [row.folder, *self.roots]) and original.is_intact():
+                found[row.image] = original
+        for key, image in by_key.items():
+            if key not in found and image.upload_name is not None:
+                upload = self.upload_file(image.digest)
+                if upload.exists():
+                    found[key] = Original(os.fsencode(upload), image.upload_name, None)
+        return found

@@ -1,0 +1,1 @@
+"""Keeps the catalogue in step with the folders."""

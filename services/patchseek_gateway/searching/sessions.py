@@ -1,0 +1,72 @@
+"""Sessions: a name, a collection and the methods that search it."""
+
+from __future__ import annotations
+
+import secrets
+import time
+from typing import Any
+
+from sqlalchemy import Connection, Row, false, func, select, update
+
+from patchseek.learner import Learner
+from patchseek_gateway.catalogue.tables import marks, sessions
+from patchseek_gateway.library import collection_by_key, find_index
+from patchseek_gateway.refusals import NotFound
+from patchseek_gateway.searching.marks import list_marks
+
+
+def find_session(connection: Connection, session_id: str) -> Row:
+    session = connection.execute(select(sessions).where(sessions.c.id == session_id)).first()
+    if session is None:
+        raise NotFound(f"no session has the id {session_id!r}")
+    return session
+
+
+def index_of(connection: Connection, session: Row) -> Row:
+    collection = collection_by_key(connection, session.collection)
+    return find_index(connection, collection, session.generator, session.generator_options)
+
+
+def generator_columns(index: Row) -> dict[str, Any]:
+    return {"generator": index.generator, "generator_options": index.options}
+
+
+def learner_columns(learner: Learner) -> dict[str, Any]:
+    # Only what the user set is kept, so a later version of the plugin supplies its own defaults.
+    chosen = learner.options.model_dump(mode="json", exclude_defaults=True)
+    return {"learner": learner.name, "learner_options": chosen}
+
+
+def create_session(connection: Connection, name: str, index: Row, learner: Learner) -> Row:
+    now = time.time()
+    new = sessions.insert().values(
+        id=secrets.token_hex(8),
+        name=name,
+        collection=index.collection,
+        created=now,
+        updated=now,
+        **generator_columns(index),
+        **learner_columns(learner),
+    )
+    return connection.execute(new.returning(sessions)).one()
+
+
+def change_session(connection: Connection, session: Row, **columns: Any) -> Row:
+    change = update(sessions).where(sessions.c.id == session.id)
+    return connection.execute(
+        change.values(updated=time.time(), **columns).returning(sessions)
+    ).one()
+
+
+def describe_session(connection: Connection, session: Row) -> dict[str, Any]:
+    by_label = (
+        select(marks.c.label, func.count())
+        .where(marks.c.session == session.id, marks.c.is_example == false())
+        .group_by(marks.c.label)
+    )
+    return {
+        **session._asdict(),
+        "collection": collection_by_key(connection, session.collection).name,
+        "examples": list_marks(connection, session, examples=True)["items"],
+        "counts": dict(connection.execute(by_label).all()),
+    }
