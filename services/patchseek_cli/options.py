@@ -39,6 +39,25 @@ plugin_option = click.option(
 model_dir_option = click.option(
     "--model-dir", type=FOLDER, help="Load the network from this folder and download nothing."
 )
+redis_option = click.option("--redis-url", help="Such as redis://:PASSWORD@HOST/0.")
+store_option = click.option("--store-url", help="A folder or s3://BUCKET/PREFIX for blobs.")
+
+
+def gateway_options(command: Any) -> Any:
+    """Where the gateway listens, and what it may read."""
+    command = click.option(
+        "--root",
+        "roots",
+        multiple=True,
+        type=FOLDER,
+        help="Folders below this one may be added over HTTP. May be repeated.",
+    )(command)
+    command = click.option(
+        "--port", type=click.IntRange(0, 65535), help="0 picks a free one.  [default: 8420]"
+    )(command)
+    return click.option(
+        "--host", help="Any address but loopback requires a token.  [default: 127.0.0.1]"
+    )(command)
 
 
 def generator_options(command: Any) -> Any:

@@ -1,0 +1,1 @@
+"""Starts the services as child processes, and keeps them running."""
