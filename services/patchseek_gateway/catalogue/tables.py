@@ -50,6 +50,7 @@ images = Table(
     Column("pixel_digest", Text, index=True),
     Column("taken", Text),
     Column("camera", Text),
+    Column("glimpse", LargeBinary),
 )
 
 # A file has either an image, or a `problem` ("skipped" or "failed") and its reason.
@@ -137,6 +138,19 @@ loose_bags = Table(
     Column("position", Integer, nullable=False),
 )
 
+# `content` is the concept's file, and `summary` what a list shows of it.
+# A deleted concept stays, unlisted, for as long as a session uses it.
+concepts = Table(
+    "concepts",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("listed", Boolean, nullable=False, default=True),
+    Column("created", Float, nullable=False),
+    Column("summary", JSON, nullable=False),
+    Column("content", LargeBinary, nullable=False),
+)
+
 # A session names its generator and not an index, so it outlives any index.
 sessions = Table(
     "sessions",
@@ -150,6 +164,7 @@ sessions = Table(
     Column("learner_options", JSON, nullable=False),
     Column("created", Float, nullable=False),
     Column("updated", Float, nullable=False),
+    Column("concept", ForeignKey("concepts.id")),
 )
 
 marks = Table(
@@ -162,4 +177,16 @@ marks = Table(
     Column("boxes", JSON(none_as_null=True)),
     Column("round", Integer, nullable=False),
     Column("position", Integer, nullable=False),
+)
+
+# A ranking as it stood when a sample was first drawn from it: `ranked` holds image keys, best
+# first, as little-endian 32-bit integers. `batches` lists the ranks drawn, request by request.
+samples = Table(
+    "samples",
+    metadata,
+    _owner("session", "sessions.id", primary_key=True),
+    Column("created", Float, nullable=False),
+    Column("filters", JSON, nullable=False),
+    Column("batches", JSON, nullable=False),
+    Column("ranked", LargeBinary, nullable=False),
 )

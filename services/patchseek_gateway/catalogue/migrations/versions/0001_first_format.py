@@ -19,6 +19,16 @@ def upgrade() -> None:
         sa.UniqueConstraint("name"),
     )
     op.create_table(
+        "concepts",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("listed", sa.Boolean(), nullable=False),
+        sa.Column("created", sa.Float(), nullable=False),
+        sa.Column("summary", sa.JSON(), nullable=False),
+        sa.Column("content", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
         "images",
         sa.Column("key", sa.Integer(), nullable=False),
         sa.Column("id", sa.Text(), nullable=False),
@@ -30,6 +40,7 @@ def upgrade() -> None:
         sa.Column("pixel_digest", sa.Text(), nullable=True),
         sa.Column("taken", sa.Text(), nullable=True),
         sa.Column("camera", sa.Text(), nullable=True),
+        sa.Column("glimpse", sa.LargeBinary(), nullable=True),
         sa.PrimaryKeyConstraint("key"),
         sa.UniqueConstraint("digest"),
         sa.UniqueConstraint("id"),
@@ -104,9 +115,14 @@ def upgrade() -> None:
         sa.Column("learner_options", sa.JSON(), nullable=False),
         sa.Column("created", sa.Float(), nullable=False),
         sa.Column("updated", sa.Float(), nullable=False),
+        sa.Column("concept", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(
             ["collection"],
             ["collections.key"],
+        ),
+        sa.ForeignKeyConstraint(
+            ["concept"],
+            ["concepts.id"],
         ),
         sa.PrimaryKeyConstraint("id"),
     )
@@ -157,6 +173,16 @@ def upgrade() -> None:
         sa.Column("made", sa.Float(), nullable=False),
         sa.ForeignKeyConstraint(["index"], ["indexes.key"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("index", "learner"),
+    )
+    op.create_table(
+        "samples",
+        sa.Column("session", sa.Text(), nullable=False),
+        sa.Column("created", sa.Float(), nullable=False),
+        sa.Column("filters", sa.JSON(), nullable=False),
+        sa.Column("batches", sa.JSON(), nullable=False),
+        sa.Column("ranked", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["session"], ["sessions.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("session"),
     )
     op.create_table(
         "shards",
