@@ -35,11 +35,11 @@ def absorb_isolated(labels: Array, units: int, reach: int) -> None:
 
 
 @njit(cache=True, nogil=True)
-def _root(parents: Array, block: int) -> int:
+def _root(parents: Array, block: int | np.int64) -> int:
     while parents[block] != block:
         parents[block] = parents[parents[block]]
         block = parents[block]
-    return block
+    return int(block)
 
 
 @njit(cache=True, nogil=True)

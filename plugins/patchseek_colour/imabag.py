@@ -30,6 +30,12 @@ class ImaBagOptions(PluginOptions):
         default=1, ge=1, le=4, description="How far to look around an isolated pixel; 1 is 3 x 3."
     )
     updates: int = Field(default=10_000, ge=100, le=100_000, description="Map training steps.")
+    last_rate: float = Field(
+        default=0.05,
+        ge=0.001,
+        le=0.5,
+        description="The map's learning rate falls from 0.5 to this.",
+    )
     size: int = Field(default=128, ge=16, le=512, description="Longest side, in pixels.")
     seed: int = Field(default=0, ge=0, le=2**32, description="Seeds the map's training.")
 
@@ -71,7 +77,9 @@ class ImaBag(Generator):
 
         # numba would compile again for read-only or strided pixels.
         pixels, options = np.array(pixels, order="C"), self.options
-        clusters = som.cluster_pixels(pixels, regions, options.updates, options.seed)
+        clusters = som.cluster_pixels(
+            pixels, regions, options.updates, options.last_rate, options.seed
+        )
         cleaned = clusters.copy()
         blocks.absorb_isolated(cleaned, regions, options.reach)
         large, count = blocks.connected_blocks(cleaned)

@@ -9,21 +9,21 @@ from numba import njit
 
 from patchseek.bags import Array
 
-FIRST_RATE, LAST_RATE, LAST_WIDTH = 0.5, 0.01, 0.1
+FIRST_RATE, LAST_WIDTH = 0.5, 0.1
 
 
-def cluster_pixels(pixels: Array, units: int, updates: int, seed: int) -> Array:
+def cluster_pixels(pixels: Array, units: int, updates: int, last_rate: float, seed: int) -> Array:
     """Each pixel's winning unit, after training on (x, y, R, G, B) scaled to [0, 1]."""
     points = pixel_points(pixels)
-    draws, pulls = schedule(units, updates, seed)
+    draws, pulls = schedule(units, updates, last_rate, seed)
     picks = (draws * points.shape[1]).astype(np.intp)
     return winners(points, train(points, picks, pulls)).reshape(pixels.shape[:2])
 
 
 @lru_cache(maxsize=16)
-def schedule(units: int, updates: int, seed: int) -> tuple[Array, Array]:
+def schedule(units: int, updates: int, last_rate: float, seed: int) -> tuple[Array, Array]:
     """Draws in [0, 1) for the start and each update, and the pull at each step along the chain."""
-    rates = np.geomspace(FIRST_RATE, LAST_RATE, updates)[:, None]
+    rates = np.geomspace(FIRST_RATE, last_rate, updates)[:, None]
     widths = np.geomspace(units / 2, LAST_WIDTH, updates)[:, None]
     pulls = rates * np.exp(-0.5 * (np.arange(units) / widths) ** 2)
     pulls[pulls < 1e-12] = 0  # Subnormal numbers are slow.

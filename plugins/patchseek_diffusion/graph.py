@@ -18,7 +18,7 @@ from patchseek_diffusion.space import Space
 SAMPLE = 2000
 # Statistics are taken afresh when the index has grown by this factor, or is quick to build.
 REBUILD_GROWTH = 2
-QUICK_BUILD = 2_000_000_000
+QUICK_BUILD, PAIR_OVERHEAD = 2_000_000_000, 5000  # in multiplications
 # Multiplications spent on one bag's shortlist, and the bounds on its length.
 SHORTLIST_WORK, SHORTLIST_BOUNDS = 4_000_000, (32, 128)
 BLOCK_VALUES, BLOCK_ROWS = 16_000_000, 8192
@@ -63,7 +63,7 @@ def whole_vectors(index: Index) -> Array:
 def build(index: Index, k: int, previous: Graph | None = None) -> Graph:
     index = _without_label_maps(index)
     wholes = whole_vectors(index)
-    work = len(index) * _shortlist_length(index, k) * _pair_work(index)
+    work = len(index) * _shortlist_length(index, k) * (_pair_work(index) + PAIR_OVERHEAD)
     if (
         previous is not None
         and previous.neighbours.shape[1] == k
@@ -138,17 +138,25 @@ def _grow(graph: Graph, index: Index, wholes: Array, added: Array) -> Graph:
 
 def _leaders(graph: Graph, wholes: Array) -> Array:
     """Near-duplicates share one node, or they would use up each other's neighbours."""
-    first, sketches = len(graph.leaders), graph.sketches
-    rows = np.arange(first, len(sketches), dtype=np.int32)
+    sketches, (sketch_limit, whole_limit) = graph.sketches, graph.twin_limits
+    everyone = np.arange(len(sketches), dtype=np.int32)
+    rows = everyone[len(graph.leaders) :]
     leaders = np.concatenate([graph.leaders, rows])
-    near = nearest(sketches[first:], sketches, graph.centres, graph.cells, TWIN_CANDIDATES)
-    sketch_limit, whole_limit = graph.twin_limits
-    alike = (near < rows[:, None]) & (_gaps(sketches[first:], sketches, near) <= sketch_limit)
-    for place in np.flatnonzero(alike.any(axis=1)):
-        row, others = rows[place], leaders[near[place, alike[place]]]
-        same = np.linalg.norm(sketches[others] - sketches[row], axis=1) <= sketch_limit
-        same &= np.linalg.norm(wholes[others] - wholes[row], axis=1) <= whole_limit
-        leaders[row] = others[same].min(initial=row)
+    # A row sees only a few of its copies, so the leaders of a large group meet again.
+    while len(rows):
+        cells = np.where(leaders == everyone, graph.cells, -1)
+        near = nearest(sketches[rows], sketches, graph.centres, cells, TWIN_CANDIDATES)
+        alike = (near != rows[:, None]) & (_gaps(sketches[rows], sketches, near) <= sketch_limit)
+        places = np.flatnonzero(alike.any(axis=1))
+        for place in places:
+            row, others = rows[place], leaders[near[place, alike[place]]]
+            same = np.linalg.norm(sketches[others] - sketches[row], axis=1) <= sketch_limit
+            same &= np.linalg.norm(wholes[others] - wholes[row], axis=1) <= whole_limit
+            leaders[row] = others[same].min(initial=row)
+        leaders, rows = leaders[leaders], rows[places]
+        if (leaders[rows] == rows).all():
+            break
+        rows = rows[leaders[rows] == rows]
     return leaders
 
 

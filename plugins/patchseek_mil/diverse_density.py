@@ -82,8 +82,9 @@ class DiverseDensity(ConceptLearner):
     def find(self, search: Search, starts: list[Array]) -> Array:
         from patchseek_mil.search import best_of
 
-        singles = [search.climb(start) for start in starts]
-        return (search.climb_in_pairs if self.options.disjunctive else best_of)(singles)[1]
+        if self.options.disjunctive:
+            return search.climb_in_pairs(starts)[1]
+        return best_of(map(search.climb, starts))[1]
 
 
 class EmDd(ConceptLearner):

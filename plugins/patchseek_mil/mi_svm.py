@@ -22,7 +22,7 @@ Decision = Callable[[Array], Array]
 
 class MiSvmOptions(PluginOptions):
     form: Literal["instance", "bag"] = Field(
-        default="instance",
+        default="bag",
         description="Label every region of a positive image (mi-SVM), or only its best (MI-SVM).",
     )
     kernel: Literal["rbf", "linear"] = Field(default="rbf", description="The SVM's kernel.")

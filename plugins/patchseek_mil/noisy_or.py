@@ -18,36 +18,63 @@ CERTAINTY = 1 - 1e-10  # No match is certain, or a negative bag could cost infin
 NEGLIGIBLE = 30.0  # exp(-30) is lost beside 1.
 MEMORY = 10
 TOLERANCE = 1e-6
+LANES = 32
+
+
+def as_columns(instances: Array) -> Array:
+    """Transposed, and padded so that a vectorised loop has no slow remainder."""
+    columns = np.zeros((instances.shape[1], -(-len(instances) // LANES) * LANES), np.float32)
+    columns[:, : len(instances)] = instances.T
+    return columns
+
+
+@njit(cache=True, nogil=True, fastmath={"contract"}, inline="always")
+def _decay(distance: float) -> float:
+    """exp(-distance) to five digits or more, or else 0. Unlike a call to `exp`, it vectorises."""
+    x = min(distance, 2 * NEGLIGIBLE) * (-1 / 256)
+    x = 1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x * (1 / 120 + x * (1 / 720))))))
+    for _ in range(8):
+        x *= x
+    return x if distance < 2 * NEGLIGIBLE else 0.0
 
 
 @njit(cache=True, nogil=True, fastmath=FAST, error_model="numpy")
 def noisy_or(distances: Array, offsets: Array, positives: int, slopes: Array) -> float:
     """The negative log-likelihood of the bags' labels. `slopes` gets its gradient."""
-    loss = 0.0
+    chances = np.empty(len(distances))
+    for j in range(len(distances)):
+        chances[j] = CERTAINTY * _decay(np.float64(distances[j]))
+        slopes[j] = np.float32(chances[j]) / np.float32(1 - chances[j])
+    # Likelihoods are multiplied up, and moved to the loss only before they would underflow.
+    loss, likelihood = 0.0, 1.0
     for bag in range(len(offsets) - 1):
-        start, stop = offsets[bag], offsets[bag + 1]
-        nearest = np.inf
+        start, stop = np.uintp(offsets[bag]), np.uintp(offsets[bag + 1])
+        factor = -1.0
+        if bag < positives:
+            hit, miss = 0.0, 1.0
+            for j in range(start, stop):
+                hit += chances[j] * miss
+                miss *= 1 - chances[j]
+            if hit < math.exp(-NEGLIGIBLE):
+                # So distant that its chances simply add: take them relative to the best one.
+                nearest, hit = np.inf, 0.0
+                for j in range(start, stop):
+                    nearest = min(nearest, distances[j])
+                for j in range(start, stop):
+                    slopes[j] = _decay(distances[j] - nearest)
+                    hit += slopes[j]
+                loss += nearest
+            factor, likelihood = miss / hit, likelihood * hit
         for j in range(start, stop):
-            nearest = min(nearest, distances[j])
-        # A distant positive bag is moved closer, where its odds are still tiny but not zero.
-        shift = max(nearest - NEGLIGIBLE, 0.0) if bag < positives else 0.0
-        horizon = NEGLIGIBLE + (nearest if bag < positives else 0.0)
-        hit, miss = 0.0, 1.0
-        for j in range(start, stop):
-            slopes[j] = 0
-            if distances[j] - horizon <= 0:
-                chance = CERTAINTY * math.exp(shift - distances[j])
-                slopes[j] = chance / (1 - chance)
-                hit += chance * miss
-                miss *= 1 - chance
-                if miss < 1e-200 and bag >= positives:
-                    loss, miss = loss - math.log(miss), 1.0
-        factor = miss / hit if bag < positives else -1.0
-        loss += shift - math.log(hit if bag < positives else miss)
-        for j in range(start, stop):
+            if bag >= positives:
+                likelihood *= 1 - chances[j]
+            if not 1e-200 < likelihood < 1e200:
+                loss, likelihood = loss - math.log(likelihood), 1.0
             slope = slopes[j] * factor
             slopes[j] = slope if abs(slope) > 1e-20 else 0
-    return loss
+    for padding in range(offsets[-1], len(slopes)):
+        slopes[padding] = 0
+    return loss - math.log(likelihood)
 
 
 @njit(cache=True, nogil=True, fastmath=FAST, error_model="numpy")

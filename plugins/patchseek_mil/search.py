@@ -19,7 +19,7 @@ from patchseek_mil.training import Training
 # bags, fits with every start.
 WORK = 21_000_000
 SCREENED = 256
-PAIRED = 6
+PAIRED = 48
 EM_ROUNDS = 10
 
 Solution = tuple[float, Array]
@@ -42,7 +42,7 @@ class Search:
         self.training, self.scale, self.iterations = training, scale, iterations
         self.unit = np.sqrt(training.spread)
         self.instances = training.instances / np.float32(self.unit)
-        self.columns = np.ascontiguousarray(self.instances.T)
+        self.columns = noisy_or.as_columns(self.instances)
         # Without a negative, scales of zero would be optimal.
         self.learn_scales = learn_scales and training.has_negatives
 
@@ -52,7 +52,7 @@ class Search:
     def starts(self, most: int) -> list[Array]:
         """Every positive instance, or where those are too many, the most promising."""
         points = self.instances[: len(self.training.positive_instances)]
-        most = min(most, max(WORK * 20 // (self.columns.size * max(self.iterations, 20)), 2))
+        most = min(most, max(WORK * 20 // (self.instances.size * max(self.iterations, 20)), 2))
         if len(points) > most:
             points = points[evenly(len(points), max(SCREENED, 2 * most))]
             table = squared_distances(points, self.instances) * np.float32(self.scale**2)
@@ -64,18 +64,26 @@ class Search:
     def climb(self, start: Array) -> Solution:
         return self._minimise(start, self.columns, self.training.offsets)
 
-    def climb_in_pairs(self, singles: list[Solution]) -> Solution:
-        """The disjunctive form, from pairs of the best single points."""
-        best = [concept for _, concept in sorted(singles, key=lambda single: single[0])]
-        # The best starts often end at the same place, and a pair of equals is one point.
-        distinct = best[:1]
-        for concept in best[1:]:
-            if all(np.sum((concept[0, 0] - kept[0, 0]) ** 2) > 0.01 for kept in distinct):
-                distinct.append(concept)
-            if len(distinct) == PAIRED:
-                break
-        pairs = list(combinations(distinct, 2))[: len(singles)]
-        return best_of([*singles, *(self.climb(np.concatenate(pair)) for pair in pairs)])
+    def climb_in_pairs(self, starts: list[Array]) -> Solution:
+        """The disjunctive form, from the most promising pairs of starts and of their solutions.
+
+        Where two concepts are needed, a single solution often lies between them.
+        """
+        singles = sorted(map(self.climb, starts), key=lambda single: single[0])
+        solved = [concept for _, concept in singles[:PAIRED]]
+        unsolved = [starts[place] for place in evenly(len(starts), PAIRED)]
+        pairs = [*self._best_pairs(solved), *self._best_pairs(unsolved)]
+        return best_of([singles[0], *map(self.climb, pairs)])
+
+    def _best_pairs(self, concepts: list[Array]) -> list[Array]:
+        table = [distances_to(concept, self.instances) for concept in concepts]
+        pairs = sorted(
+            combinations(range(len(concepts)), 2),
+            key=lambda pair: self._loss(np.minimum(table[pair[0]], table[pair[1]])),
+        )
+        return [
+            np.concatenate([concepts[a], concepts[b]]) for a, b in pairs[: len(concepts) // 4 + 1]
+        ]
 
     def alternate(self, start: Array) -> Solution:
         """EM-DD: let each bag's nearest instance stand for it, fit those alone, and repeat."""
@@ -83,7 +91,7 @@ class Search:
         best: Solution = (np.inf, start)
         concept, distances = start, distances_to(start, self.instances)
         for _ in range(EM_ROUNDS):
-            columns = np.ascontiguousarray(self.instances[self.training.least(distances)].T)
+            columns = noisy_or.as_columns(self.instances[self.training.least(distances)])
             concept = self._minimise(concept, columns, alone)[1]
             distances = distances_to(concept, self.instances)
             loss = self._loss(np.minimum.reduceat(distances, self.training.offsets[:-1]), alone)

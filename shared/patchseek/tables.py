@@ -53,12 +53,12 @@ def read_table(data: bytes, required: Sequence[str], source: str) -> list[Row]:
     start, delimiter, header = _find_header(lines, required, source)
     if twice := [name for name in required if header.count(name) > 1]:
         raise PatchseekError(f"{source} has two columns called {twice[0]!r}: keep one")
-    rows = []
+    rows, width = [], max(place for place, name in enumerate(header, 1) if name)
     for line, cells in _records(lines, start + 1, delimiter, source):
         if not any(cells) or _names(cells) == header:
             continue
-        row = Row(source, line, dict(zip(header, map(_restored, cells), strict=False)))
-        if any(cells[len(header) :]):
+        row = Row(source, line, dict(zip(header, cells, strict=False)))
+        if any(cells[width:]):
             raise row.error(f"more cells than columns: quote any that holds {delimiter!r}")
         rows.append(row)
     return rows
@@ -107,7 +107,7 @@ def _records(
     line = start + 1
     try:
         for cells in reader:
-            yield line, [cell.strip() for cell in cells]
+            yield line, [_restored(cell).strip() for cell in cells]
             line = start + reader.line_num + 1
     except csv.Error as error:
         raise Row(source, line, {}).error(f"check the quotes ({error})") from None

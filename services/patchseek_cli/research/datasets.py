@@ -36,9 +36,13 @@ class LabelledImages:
 
 def image_files(folder: Path) -> list[str]:
     """Paths within `folder`, with broken images but without hidden files or other kinds."""
-    found = []
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith((".", "@eaDir"))]
+    found, visited = [], set()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        folders[:] = sorted(name for name in folders if not name.startswith((".", "@eaDir")))
+        if (real := Path(parent).resolve()) in visited:
+            folders.clear()
+            continue
+        visited.add(real)
         files = (Path(parent, name) for name in names if not name.startswith("."))
         found += [file.relative_to(folder).as_posix() for file in files if _may_be_image(file)]
     return sorted(found)
@@ -63,7 +67,8 @@ def labelled_images(path: Path) -> LabelledImages:
         labels = _labels_from_table(table, files)
     else:
         labels = {file: {file.split("/")[0]} for file in files if "/" in file}
-    if len(set().union(*labels.values())) < 2 and all(labels.values()):
+    # One class is enough beside unlabelled distractors.
+    if len(set().union(*labels.values())) + (not all(labels.values())) < 2:
         raise PatchseekError(
             f"{path} needs two classes of images: a folder for each, or a labels.csv with the "
             "columns file and label"
@@ -79,7 +84,8 @@ def _labels_from_table(table: Path, files: list[str]) -> dict[str, set[str]]:
     spellings: dict[str, str] = {}
     for row in read_table(table.read_bytes(), ("file", "label"), table.name):
         label = " ".join(_composed(row["label"]).split())
-        if (earlier := spellings.setdefault(label.casefold(), label)) != label:
+        plain = "".join(filter(str.isprintable, label.casefold()))
+        if (earlier := spellings.setdefault(plain, label)) != label:
             raise row.error(f"{label!r} is {earlier!r} further up: spell one class one way")
         labels[_listed_file(row, table.parent, known)].update([label] if label else [])
     return dict(sorted(labels.items()))

@@ -17,6 +17,7 @@ from patchseek_cli.research.figures import resized
 
 PANEL_SIDE = 480
 DOTS_PER_INCH = 120
+OUTLINE = np.array([255, 235, 0], np.uint8)
 
 
 def draw_stages(picture: Picture, stages: dict[str, Array]) -> Figure:
@@ -36,7 +37,7 @@ def draw_regions(picture: Picture, bag: Bag) -> Figure:
     figure, panels = _panels(pixels, ["Picture", *outlines, f"Boxes ({count})"])
     if bag.labels is not None:
         edges = find_boundaries(resized(bag.labels, pixels.shape))
-        panels[1].imshow(np.where(edges[..., None], np.uint8([255, 235, 0]), pixels))
+        panels[1].imshow(np.where(edges[..., None], OUTLINE, pixels))
         panels[2].imshow(_painted(pixels, bag.labels))
     size = np.array(pixels.shape[1::-1])
     for number, box in enumerate(np.unique(bag.region_boxes(), axis=0)):
