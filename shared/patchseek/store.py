@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from patchseek.errors import PatchseekError
+from patchseek.plugin import digest_of
 from patchseek.settings import Settings
 
 
@@ -34,6 +37,12 @@ class Store(ABC):
     @abstractmethod
     def keys(self, folder: str) -> Iterator[str]:
         """Every key below `folder`."""
+
+    def has(self, key: str) -> bool:
+        try:
+            return bool(self.local_path(key))
+        except FileNotFoundError:
+            return False
 
     def put(self, key: str, data: bytes) -> None:
         with self.writing(key) as path:
@@ -99,7 +108,23 @@ def open_store(settings: Settings) -> Store:
         return FolderStore(Path(settings.store_url).resolve())
     if url.scheme == "file":
         return FolderStore(Path(url2pathname(url.path)))
-    raise PatchseekError(f"the store URL must be a folder or s3://BUCKET/PREFIX, not {url.scheme}:")
+    if url.scheme != "s3":
+        raise PatchseekError(
+            f"the store URL must be a folder or s3://BUCKET/PREFIX, not {url.scheme}:"
+        )
+    if not re.fullmatch(r"\w[\w.-]*", url.netloc):
+        raise PatchseekError(
+            "write the store URL as s3://BUCKET/PREFIX. The server goes in AWS_ENDPOINT_URL, "
+            "and the keys in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
+        )
+    if find_spec("boto3") is None:
+        raise PatchseekError("an S3 store needs boto3: install Patchseek with its `s3` extra")
+    from patchseek.s3_store import S3Store
+
+    copies = settings.cache / "store" / digest_of(url.netloc, url.path.strip("/"))
+    # The copies show the user's pictures.
+    copies.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return S3Store(url.netloc, url.path, copies, settings.store_cache_gb * 1e9)
 
 
 def preview_key(digest: str, size: str) -> str:
