@@ -78,7 +78,7 @@ def generator_options(command: Any) -> Any:
     return click.option("--generator", help="What describes the images.  [default: dino]")(command)
 
 
-def settings_from(detail: str | None = None, **given: Any) -> Settings:
+def settings_from(**given: Any) -> Settings:
     """Flags over the environment. Plugins read `Settings()`, so the result is exported to it."""
     import json
     import os
@@ -88,7 +88,7 @@ def settings_from(detail: str | None = None, **given: Any) -> Settings:
 
     from patchseek.settings import Settings
 
-    if detail:
+    if detail := given.pop("detail", None):
         given["generator_options"] = given.get("generator_options", {}) | {"detail": detail}
     chosen = {name: value for name, value in given.items() if value not in (None, (), {})}
     try:

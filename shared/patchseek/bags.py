@@ -63,11 +63,11 @@ class Bag:
             return np.asarray(self.boxes, np.float32)
         if self.labels is not None:
             return boxes_of_labels(self.labels, len(self.instances))
-        return np.tile(np.float32(WHOLE_IMAGE), (len(self.instances), 1))
+        return np.tile(np.array(WHOLE_IMAGE, np.float32), (len(self.instances), 1))
 
     def whole_vector(self) -> Array:
         if self.whole is None:
-            return np.mean(self.instances, axis=0, dtype=np.float32)
+            return np.asarray(self.instances.mean(axis=0, dtype=np.float32))
         return np.asarray(self.whole, np.float32)
 
 

@@ -113,8 +113,11 @@ def run_worker(role: Role, settings: Settings, registry: Registry, processes: in
     def reply(job: str, result: BaseModel) -> None:
         key = broker.REPLY_PREFIX + job
         body = msgpack.packb([isinstance(result, Failure), result.model_dump()])
-        with suppress(RedisError):  # The gateway hears nothing, and sends the job again.
-            redis.pipeline().rpush(key, body).expire(key, 120).execute()
+        # Should this fail, the gateway hears nothing and sends the job again.
+        with suppress(RedisError), redis.pipeline() as pipeline:
+            pipeline.rpush(key, body)
+            pipeline.expire(key, 120)
+            pipeline.execute()
 
     @app.task(name="patchseek.job", bind=True, shared=False)
     def run_job(task: Any, name: str, request: dict[str, Any], request_id: str) -> None:
@@ -157,6 +160,9 @@ def _attempt(job: Callable[[], BaseModel], worker: str) -> BaseModel:
         return job()
     except PluginError as error:
         return Failure(kind="plugin", message=str(error))
+    except FileNotFoundError as error:
+        advice = "give it the gateway's store URL or, if it has that, run `patchseek doctor`"
+        return Failure(kind="setup", message=f"worker {worker} misses a blob; {advice}: {error}")
     except Exception as error:
         log.warning("job failed: %s", error, exc_info=not isinstance(error, OSError | SetupError))
         return Failure(kind="setup", message=f"worker {worker}: {error}")

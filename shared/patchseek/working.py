@@ -6,14 +6,14 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from patchseek.bags import Regions
+from patchseek.bags import Array, Regions
 from patchseek.blobs import map_arrays, write_arrays
 from patchseek.picture import Picture
 from patchseek.store import Store
 
 
 def write_working(store: Store, key: str, items: Mapping[int, tuple[Picture, Regions]]) -> None:
-    arrays = {}
+    arrays: dict[str, Array] = {}
     for position, (picture, regions) in items.items():
         parts = {"pixels": picture.pixels, "size": np.array(picture.full_size), **vars(regions)}
         arrays |= {f"{position}.{name}": part for name, part in parts.items() if part is not None}

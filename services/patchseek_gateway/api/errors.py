@@ -17,7 +17,7 @@ from patchseek_gateway.refusals import Invalid, Refusal, TooLarge, Unavailable
 
 log = logging.getLogger("patchseek.gateway")
 Reply = tuple[dict[str, Any], int, dict[str, str]]
-CODES = {refusal.status: refusal.code for refusal in (Refusal, *Refusal.__subclasses__())}
+CODES = {refusal.status: refusal.code for refusal in Refusal.__subclasses__()}
 CODES |= {405: "method_not_allowed", 500: "internal_error", 507: "disk_full"}
 HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "2"}}
 MOST_FIELDS = 20
@@ -50,7 +50,7 @@ def _http_error(error: HTTPError) -> Reply:
     ][:MOST_FIELDS]
     message = "; ".join(f"{field}: {fault}" for field, fault in faults) or str(error.message)
     body, status, headers = _reply(error.status_code, message, dict(faults))
-    return body, status, headers | dict(error.headers)
+    return body, status, headers | {name: str(value) for name, value in dict(error.headers).items()}
 
 
 def _outage(error: Exception) -> Reply:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 from collections.abc import Callable, Iterable
 
@@ -12,6 +13,8 @@ from patchseek_gateway.catalogue.database import Database, among
 from patchseek_gateway.catalogue.tables import indexes, loose_bags, preparations, shards
 
 SWEPT_FOLDERS = ("bags", "prepared", "work")
+# The store may be a folder or bucket in which the user keeps things too.
+OUR_NAME = re.compile(r"\w+/[0-9a-f]{32}(-\d+|\.draft)?")
 SWEEP_SECONDS = 60
 UNUSED_PREPARATION_SECONDS = 7 * 24 * 3600
 
@@ -24,6 +27,7 @@ def referenced_blobs(connection: Connection) -> set[str]:
 def unreferenced_blobs(database: Database, store: Store) -> set[str]:
     # The store is listed first, so that a blob committed meanwhile counts as referenced.
     stored = {key for folder in SWEPT_FOLDERS for key in store.keys(folder)}
+    stored = set(filter(OUR_NAME.fullmatch, stored))
     with database.reading() as connection:
         return stored - referenced_blobs(connection)
 
