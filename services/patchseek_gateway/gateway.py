@@ -19,16 +19,20 @@ from patchseek_gateway.background import OUTAGES, Chore
 from patchseek_gateway.bus import Bus
 from patchseek_gateway.catalogue.database import Database
 from patchseek_gateway.catalogue.tables import collections
+from patchseek_gateway.concepts.keeping import Concepts
 from patchseek_gateway.indexing.indexer import Indexer, has_queued
 from patchseek_gateway.indexing.merging import Merger
 from patchseek_gateway.indexing.pipeline import Pipeline
 from patchseek_gateway.indexing.preparer import Preparer
 from patchseek_gateway.indexing.sweeper import SWEEP_SECONDS, Sweeper
 from patchseek_gateway.originals import Originals
+from patchseek_gateway.previews import Previews
 from patchseek_gateway.progress import Progress
 from patchseek_gateway.refusals import Invalid
 from patchseek_gateway.scanning.scanner import Scanner
 from patchseek_gateway.searching.bag_finder import BagFinder
+from patchseek_gateway.searching.folding import Folding
+from patchseek_gateway.searching.lessons import Lessons
 from patchseek_gateway.searching.rankings import Rankings
 from patchseek_gateway.searching.results import Results
 from patchseek_gateway.uploads import Uploads
@@ -51,10 +55,14 @@ class Gateway:
         )
         self.merger = Merger(database, bus, pipeline)
         self.progress = Progress(database, self.scanners, self.indexer, self.preparer)
-        self.uploads = Uploads(database, pipeline, originals)
-        self.bag_finder = BagFinder(database, pipeline, originals)
-        self.rankings = Rankings(database, registry, self.preparer, self.bag_finder, seconds)
+        self.uploads = Uploads(database, self.store, pipeline, originals)
+        self.previews = Previews(database, self.store, pipeline, originals)
+        self.bag_finder = BagFinder(database, self.store, pipeline, originals)
+        self.concepts = Concepts(database, self.store)
+        self.lessons = Lessons(database, self.bag_finder, self.concepts)
+        self.rankings = Rankings(database, registry, self.preparer, self.lessons, seconds)
         self.results = Results(database, bus, self.bag_finder)
+        self.folding = Folding(database, self.results)
         self.sweeper = Sweeper(
             database,
             self.store,

@@ -15,12 +15,14 @@ class Settings(BaseSettings):
     cache: Path = Field(default_factory=lambda: user_cache_path("patchseek"))
     redis_url: str | None = None
     store_url: str | None = None
+    store_cache_gb: float = Field(default=30, gt=0)
     roots: list[Path] = []
     plugins: list[Path] = []
 
     host: str = "127.0.0.1"
     port: int = Field(default=8420, ge=0, le=65535)
     token: str | None = None
+    url: str | None = None
 
     generator: str = "dino"
     generator_options: dict[str, object] = {}
@@ -28,6 +30,7 @@ class Settings(BaseSettings):
     model_dir: Path | None = None
     provider: str = "CPUExecutionProvider"
 
+    import_timeout: float = Field(default=20, gt=0)
     image_timeout: float = Field(default=60, gt=0)
     rank_timeout: float = Field(default=60, gt=0)
     rescan_seconds: float = Field(default=300, gt=0)

@@ -12,6 +12,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
+from functools import partial
 from ipaddress import ip_address
 from pathlib import Path
 
@@ -41,7 +42,7 @@ def owning(data: Path, patience: float = LOCK_PATIENCE_SECONDS) -> Iterator[None
         # A folder that holds other things keeps its mode, and the umask protects our files in it.
         if data.stat().st_uid == os.geteuid() and not any(data.iterdir()):
             data.chmod(0o700)
-        lock = (data / LOCK_FILE).open("a")
+        lock = open(data / LOCK_FILE, "a", opener=partial(os.open, mode=0o600))  # noqa: SIM115
     except OSError as error:
         raise PatchseekError(f"cannot use {data} as the data folder: {error.strerror}") from None
     with lock:

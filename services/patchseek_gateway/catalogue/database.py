@@ -42,6 +42,9 @@ class Database:
                 yield connection
             self.revision += changes_images
 
+    def close(self) -> None:
+        self.engine.dispose()
+
     def _migrate(self) -> None:
         known = sorted(file.name[:4] for file in (MIGRATIONS / "versions").glob("[0-9]*.py"))
         with self.writing() as connection:
@@ -83,3 +86,8 @@ def among(column: ColumnElement[Any], values: list[int] | list[str]) -> ColumnEl
     """`column IN values`, as one parameter, however many values there are."""
     listed = func.json_each(json.dumps(values)).table_valued("value")
     return column.in_(select(listed.c.value))
+
+
+def require_catalogue(data: Path) -> None:
+    if not (data / CATALOGUE_FILE).exists():
+        raise PatchseekError(f"{data} holds no catalogue: name the data folder with --data")

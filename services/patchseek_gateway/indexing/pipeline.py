@@ -115,10 +115,13 @@ class Pipeline:
 
     def _task(self, item: Item, key: str, staged: bool, temporary: list[str]) -> ImageTask:
         image, original = item.image, item.original
-        task = ImageTask(digest=image.digest, box=item.box, needs_previews=image.width is None)
+        task = ImageTask(digest=image.digest, box=item.box)
         if original is None:
             task.blob = preview_key(image.digest, "preview")
             return task
+        task.needs_previews = image.width is None or not all(
+            self._store.has(preview_key(image.digest, size)) for size in ("thumbnail", "preview")
+        )
         task.path, task.file, task.stamp = original.path, original.file, original.stamp
         if (staged or original.stamp is None) and original.is_intact():
             temporary.append(key)

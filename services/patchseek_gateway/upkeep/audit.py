@@ -1,0 +1,126 @@
+"""Checks the catalogue against the blobs, and clears the way for rebuilding what is damaged."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+from sqlalchemy import Connection, Row, select, update
+
+from patchseek.blobs import map_arrays, map_bags
+from patchseek.errors import PatchseekError
+from patchseek.store import Store, preview_key
+from patchseek_gateway.catalogue.database import Database, among
+from patchseek_gateway.catalogue.tables import (
+    entries,
+    files,
+    images,
+    indexes,
+    loose_bags,
+    preparations,
+    shards,
+)
+from patchseek_gateway.indexing.sweeper import unreferenced_blobs
+from patchseek_gateway.originals import Originals
+
+# What reading a missing, short or overwritten blob raises.
+DAMAGE = (
+    FileNotFoundError,
+    ValueError,
+    KeyError,
+    TypeError,
+    AttributeError,
+    IndexError,
+    MemoryError,
+    OverflowError,
+)
+
+
+@dataclass
+class Findings:
+    shards: list[Row] = field(default_factory=list)
+    blobs: list[str] = field(default_factory=list)
+    previews: list[str] = field(default_factory=list)
+    uploads: list[str] = field(default_factory=list)
+
+    def faults(self) -> list[str]:
+        counts = {
+            "images have lost their stored bags": sum(shard.rows for shard in self.shards),
+            "prepared indexes or described boxes are missing or damaged": len(self.blobs),
+            "images have lost a preview": len(self.previews),
+            "uploads are missing, and only a backup has them": len(self.uploads),
+        }
+        return [f"{count:,} {what}" for what, count in counts.items() if count]
+
+
+def audit(database: Database, store: Store, originals: Originals) -> Findings:
+    findings = Findings()
+    with database.reading() as connection:
+        if (verdict := connection.exec_driver_sql("PRAGMA integrity_check(1)").scalar()) != "ok":
+            raise PatchseekError(f"{database.file} is damaged, so restore a backup: {verdict}")
+        ordered = select(shards).order_by(shards.c["index"], shards.c.first_row)
+        findings.shards = [
+            shard
+            for shard in connection.execute(ordered)
+            if not _is_sound(partial(_holds_bags, store, shard.blob, shard.rows))
+        ]
+        findings.blobs = [
+            key
+            for table in (preparations, loose_bags)
+            for key in set(connection.scalars(select(table.c.blob)))
+            if not _is_sound(partial(map_arrays, store, key))
+        ]
+        previews = set(store.keys("previews"))
+        has_file = select(files.c.key).where(files.c.image == images.c.key).exists()
+        in_use = has_file | images.c.upload_name.is_not(None)
+        for image in connection.execute(select(images).where(images.c.width > 0, in_use)):
+            if image.upload_name and not originals.upload_file(image.digest).exists():
+                findings.uploads.append(image.upload_name)
+            if {preview_key(image.digest, size) for size in ("thumbnail", "preview")} - previews:
+                findings.previews.append(image.id)
+    return findings
+
+
+def _is_sound(check: Callable[[], object]) -> bool:
+    try:
+        return check() is not False
+    except DAMAGE:
+        return False
+
+
+def _holds_bags(store: Store, key: str, rows: int) -> bool:
+    bags = map_bags(store, key)
+    is_whole = len(bags) == rows and bags.offsets[-1] == len(bags.instances)
+    return bool(is_whole and (np.diff(bags.offsets) > 0).all() and np.isfinite(bags.whole).all())
+
+
+def discard_damage(database: Database, store: Store, findings: Findings) -> None:
+    """The next gateway then finds the images queued. No gateway may be running."""
+    with database.writing() as connection:
+        for shard in reversed(findings.shards):
+            _requeue_shard(connection, shard)
+        for table in (preparations, loose_bags):
+            connection.execute(table.delete().where(among(table.c.blob, findings.blobs)))
+    for key in unreferenced_blobs(database, store):
+        store.delete(key)
+
+
+def _requeue_shard(connection: Connection, shard: Row) -> None:
+    index, end = shard._mapping["index"], shard.first_row + shard.rows
+    its_entries = update(entries).where(entries.c["index"] == index)
+    lost = its_entries.where(entries.c.row.between(shard.first_row, end - 1))
+    connection.execute(lost.values(state="queued", row=None))
+    its_shards = shards.c["index"] == index
+    connection.execute(shards.delete().where(its_shards, shards.c.first_row == shard.first_row))
+    # Later rows close the gap, by way of negative numbers since each must stay unique meanwhile.
+    for change, row in (
+        (its_entries, entries.c.row),
+        (update(shards).where(its_shards), shards.c.first_row),
+    ):
+        connection.execute(change.where(row >= end).values({row: -row}))
+        connection.execute(change.where(row < 0).values({row: -row - shard.rows}))
+    this_index = update(indexes).where(indexes.c.key == index)
+    connection.execute(this_index.values(rows=indexes.c.rows - shard.rows))
+    connection.execute(preparations.delete().where(preparations.c["index"] == index))
