@@ -39,11 +39,11 @@ def run_cli(*words, env=None, **options):
 class Process:
     """One `patchseek` command in a process group of its own."""
 
-    def __init__(self, *words, log, env=None, prefix=()):
+    def __init__(self, *words, log, env=None, prefix=(), program=PATCHSEEK):
         self.log = log
         with log.open("ab") as output:
             self.process = subprocess.Popen(
-                [*prefix, *PATCHSEEK, *map(str, words)],
+                list(map(str, [*prefix, *program, *words])),
                 env=os.environ | (env or {}),
                 stdin=subprocess.DEVNULL,
                 stdout=output,
@@ -85,12 +85,12 @@ class Process:
 class Service(Process):
     """`patchseek serve`, or `patchseek gateway`, once it answers."""
 
-    def __init__(self, folder, data, *words, env=QUICK, command="serve", prefix=()):
+    def __init__(self, folder, data, *words, env=QUICK, command="serve", **launch):
         self.folder, self.data = folder, data
         data.parent.mkdir(parents=True, exist_ok=True)
         (data / "server.json").unlink(missing_ok=True)
         words = [command, *([folder] if folder else []), "--data", data, "--port", 0, *words]
-        super().__init__(*words, log=data.with_suffix(".log"), env=env, prefix=prefix)
+        super().__init__(*words, log=data.with_suffix(".log"), env=env, **launch)
         try:
             eventually(self._answers, 240)
         except BaseException:
