@@ -25,7 +25,7 @@ from patchseek_gateway.refusals import Conflict, PluginFailed, Refusal, Unavaila
 log = logging.getLogger("patchseek.preparer")
 # A small index, or one that has grown by this factor, is prepared afresh and not extended.
 ALWAYS_AFRESH_ROWS, AFRESH_GROWTH = 5000, 1.25
-# While images pour in, preparing takes at most this share of one process's time.
+# While images pour in, preparing takes this share of one process's time, unless the index triples.
 BUSY_SHARE, SHORTEST_REST_SECONDS = 0.05, 5
 IN_USE_SECONDS, RETRY_SECONDS = 3600, 1
 
@@ -162,9 +162,10 @@ class Preparer:
         now = time.monotonic()
         if demand.running or now < demand.retry or not index.rows:
             return False
-        if now < demand.rested and self._is_filling(connection, index):
-            return False
         have = _preparation(connection, index.key, demand.learner)
+        has_tripled = have is not None and not demand.failure and index.rows >= 3 * have.rows
+        if now < demand.rested and not has_tripled and self._is_filling(connection, index):
+            return False
         tried = [have.rows if have else 0, demand.failure[0] if demand.failure else 0]
         return index.rows not in tried
 
