@@ -85,7 +85,9 @@ class Supervisor:
 
     def tend(self, seconds: float) -> None:
         """Wait up to `seconds`, and restart whatever has died."""
-        wait([s.process.sentinel for s in self._services if s.process], seconds)
+        # The sentinel of a child that became another program, as Redis does, is always ready.
+        sentinels = {s.process.sentinel for s in self._services if s.process}
+        wait(sentinels - set(wait(sentinels, 0)), seconds)
         for service in self._services:
             if service.process is not None and not service.process.is_alive():
                 status, service.process = service.process.exitcode, None
