@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from sqlalchemy import Connection, Row, select
@@ -59,11 +60,14 @@ class Originals:
             .order_by(files.c.collection != collection, files.c.path)
         )
         found: dict[int, Original] = {}
+        real_folder: Callable[[bytes], bytes] = cache(os.path.realpath)
         for row in connection.execute(candidates):
             if row.image in found or row.uploaded:
                 continue
             # A link may have been put in the file's place since the scan.
-            file = os.path.realpath(row.folder + b"/" + row.path)
+            parent, name = os.path.split(row.folder + b"/" + row.path)
+            file = os.path.join(real_folder(parent), name)  # noqa: PTH118
+            file = os.path.realpath(file) if os.path.islink(file) else file  # noqa: PTH114
             original = Original(file, shown(row.path), row.stamp)
             if is_within(file, [row.folder, *self.roots]) and original.is_intact():
                 found[row.image] = original

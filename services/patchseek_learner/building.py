@@ -26,8 +26,6 @@ def map_index(store: Store, manifest: Manifest) -> Index:
 def merge(workshop: Workshop, request: MergeRequest) -> Done:
     parts = [map_bags(workshop.store, key) for key in request.shards]
     write_bags(workshop.store, request.output, BagSet.join(parts))
-    for key in request.shards:
-        workshop.store.release(key)
     return Done()
 
 

@@ -1,5 +1,7 @@
 """The JPEG copies that the page shows. They carry no metadata."""
 
+from io import BytesIO
+
 from PIL import Image
 
 from patchseek.picture import shrink
@@ -10,6 +12,6 @@ PREVIEW_SIZE, THUMBNAIL_SIZE = 1024, 384
 
 def write_previews(store: Store, digest: str, image: Image.Image) -> None:
     for name, size in (("preview", PREVIEW_SIZE), ("thumbnail", THUMBNAIL_SIZE)):
-        image = shrink(image, size)
-        with store.writing(preview_key(digest, name)) as path:
-            image.save(path, "JPEG", quality=82, comment=b"")
+        image, jpeg = shrink(image, size, quickly=True), BytesIO()
+        image.save(jpeg, "JPEG", quality=82, comment=b"")
+        store.put(preview_key(digest, name), jpeg.getvalue())

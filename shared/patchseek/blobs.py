@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import json
-import mmap
 from collections.abc import Mapping
+from mmap import mmap
 
 import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import save_file
 
 from patchseek.bags import Array, BagSet
+from patchseek.mapping import map_file
 from patchseek.store import Store
 
 _KINDS = {"F": "f", "I": "i", "U": "u"}
@@ -26,11 +27,13 @@ def write_arrays(store: Store, key: str, arrays: Mapping[str, Array], durable: b
 
 def map_arrays(store: Store, key: str) -> dict[str, Array]:
     """Read-only views that share their memory with every other process that maps this blob."""
-    with store.local_path(key).open("rb") as file:
-        header_size = int.from_bytes(file.read(8), "little")
-        header = json.loads(file.read(header_size))
-        memory = np.frombuffer(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), np.uint8)
-    body = memory[8 + header_size :]
+    return _arrays_in(map_file(store.local_path(key)))
+
+
+def _arrays_in(memory: mmap) -> dict[str, Array]:
+    header_end = 8 + int.from_bytes(memory[:8], "little")
+    header = json.loads(memory[8:header_end])
+    body = np.frombuffer(memory, np.uint8)[header_end:]
     return {
         name: body[slice(*entry["data_offsets"])]
         .view(_dtype(entry["dtype"]))
@@ -48,4 +51,4 @@ def write_bags(store: Store, key: str, bags: BagSet) -> None:
 
 
 def map_bags(store: Store, key: str) -> BagSet:
-    return BagSet(**map_arrays(store, key))
+    return BagSet(**_arrays_in(map_file(store.local_path(key), sparingly=True)))

@@ -25,7 +25,12 @@ def redis_url(settings: Settings) -> str:
 def connect(url: str) -> Redis:
     # The one retry replaces a pooled connection that a restart of Redis has broken.
     return Redis.from_url(
-        url, socket_timeout=SOCKET_SECONDS, socket_connect_timeout=1, retry=Retry(NoBackoff(), 1)
+        url,
+        socket_timeout=SOCKET_SECONDS,
+        socket_connect_timeout=1,
+        retry=Retry(NoBackoff(), 1),
+        # Every job in flight waits on a connection of its own, and the default allows only 100.
+        max_connections=10_000,
     )
 
 

@@ -40,9 +40,12 @@ class Picture:
         return Picture(np.asarray(image), self.full_size, self.path)
 
 
-def shrink(image: Image.Image, longest_side: int) -> Image.Image:
+def shrink(image: Image.Image, longest_side: int, quickly: bool = False) -> Image.Image:
+    """`quickly` takes half the time or less, and is good enough for the eye."""
     scale = longest_side / max(image.size)
     if scale >= 1:
         return image
     width, height = (max(1, round(side * scale)) for side in image.size)
+    if quickly:
+        return image.resize((width, height), Image.Resampling.HAMMING, reducing_gap=1.0)
     return image.resize((width, height), Image.Resampling.BICUBIC, reducing_gap=2.0)

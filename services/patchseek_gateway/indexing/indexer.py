@@ -7,6 +7,7 @@ sent again. A batch that kills its worker is retried one image at a time.
 from __future__ import annotations
 
 import logging
+import math
 import threading
 import time
 from collections import Counter, defaultdict, deque
@@ -30,6 +31,8 @@ from patchseek_gateway.scanning.scanner import Scanner
 log = logging.getLogger("patchseek.indexer")
 # A batch should take about this long: an upload or a box may have to wait for one.
 BATCH_SECONDS, LARGEST_BATCH = 0.7, 128
+# Among many workers one is soon free even if batches are longer, and those cost the gateway less.
+WORKERS_PER_STRETCH, LONGEST_STRETCH = 4, 6
 # Workers also die for reasons of their own, so one death convicts no image.
 DEATHS_TO_QUARANTINE = 3
 RETRY_SECONDS, RATE_SECONDS = 2, 30
@@ -44,6 +47,7 @@ class Work:
     suspects: Counter[int] = field(default_factory=Counter)
     changed_on_disk: dict[int, float] = field(default_factory=dict)
     batch_size: int = 2
+    workers: int = 1
     paused_until: float = 0
     trouble: str | None = None
     commits: deque[tuple[float, int]] = field(default_factory=lambda: deque(maxlen=4096))
@@ -95,6 +99,7 @@ class Indexer:
         if absent := [stage for stage in STAGES if not slots[stage]]:
             work.trouble = self._bus.absence(absent[0], generator)
             return
+        work.workers = slots["describe"]
         while self._in_flight <= sum(slots.values()) and (keys := self._claim(index, work)):
             threading.Thread(target=self._run, args=(index, work, keys), daemon=True).start()
 
@@ -104,7 +109,11 @@ class Indexer:
             work.changed_on_disk = {k: t for k, t in work.changed_on_disk.items() if t > now}
             taken = [*work.claimed, *work.changed_on_disk]
             free = _queued(index.key).where(~among(entries.c.image, taken))
-            keys = list(connection.scalars(free.order_by(entries.c.image).limit(work.batch_size)))
+            # The last images are shared out, so that the workers finish together.
+            shares = min(work.workers, WORKERS_PER_STRETCH)
+            ahead = free.order_by(entries.c.image).limit(shares * work.batch_size)
+            keys = list(connection.scalars(ahead))
+            keys = keys[: math.ceil(len(keys) / shares)]
             keys = [key for key in keys if key in work.suspects][:1] or keys
             work.claimed.update(keys)
             self._in_flight += bool(keys)
@@ -174,7 +183,8 @@ class Indexer:
         work.commits.append((time.monotonic(), count))
         metrics.IMAGES_INDEXED.inc(count)
         if count and seconds:
-            fitting = round(BATCH_SECONDS * count / seconds)
+            stretch = min(max(1, work.workers / WORKERS_PER_STRETCH), LONGEST_STRETCH)
+            fitting = round(stretch * BATCH_SECONDS * count / seconds)
             work.batch_size = max(1, min(fitting, 2 * work.batch_size, LARGEST_BATCH))
 
 
