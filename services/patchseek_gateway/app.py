@@ -15,7 +15,18 @@ from pydantic_core import from_json
 
 from patchseek import logs
 from patchseek_gateway import access
-from patchseek_gateway.api import collections, health, images, marks, results, sessions, system
+from patchseek_gateway.api import (
+    collections,
+    concepts,
+    exports,
+    health,
+    images,
+    marks,
+    results,
+    samples,
+    sessions,
+    system,
+)
 from patchseek_gateway.api.errors import Error, handle_errors
 from patchseek_gateway.gateway import Gateway
 from patchseek_gateway.limits import MAX_JSON_BYTES, MAX_UPLOAD_BYTES
@@ -23,7 +34,7 @@ from patchseek_gateway.refusals import Refusal
 
 log = logging.getLogger("patchseek.gateway")
 API = "/api/v1"
-ROUTES = (collections, images, sessions, marks, results, system)
+ROUTES = (collections, images, sessions, marks, results, samples, concepts, exports, system)
 REQUEST_ID = re.compile(r"[\w.-]{1,64}", re.ASCII)
 
 

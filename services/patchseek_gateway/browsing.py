@@ -9,12 +9,15 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote_from_bytes
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, exists, func, select, true
+from sqlalchemy import ColumnElement, Connection, Row, Select, Table, exists, func, select, true
 
 from patchseek_gateway.catalogue.database import among
 from patchseek_gateway.catalogue.paths import folded, shown
 from patchseek_gateway.catalogue.tables import collections, entries, files, images
 from patchseek_gateway.refusals import NotFound
+
+_PARENT = func.rtrim(files.c.folded, func.replace(files.c.folded, "/", ""))
+FILE_NAME = func.substr(files.c.folded, func.length(_PARENT) + 1)
 
 
 @dataclass(frozen=True)
@@ -26,23 +29,21 @@ class Filters:
     taken_from: datetime.date | None = None
     taken_to: datetime.date | None = None
 
-    def conditions(self, collection: int) -> list[ColumnElement[bool]]:
-        """For a query of `entries`."""
+    def conditions(self, collection: int, table: Table = entries) -> list[ColumnElement[bool]]:
+        """For a query of `table`, which has a column `image`."""
         of_file, of_image = [], []
         if folder := folded(self.folder or "").strip("/"):
             of_file.append(func.instr(files.c.folded, folder + "/") == 1)
         if self.name:
-            parent = func.rtrim(files.c.folded, func.replace(files.c.folded, "/", ""))
-            file_name = func.substr(files.c.folded, func.length(parent) + 1)
-            of_file.append(func.instr(file_name, folded(self.name)) > 0)
+            of_file.append(func.instr(FILE_NAME, folded(self.name)) > 0)
         if self.taken_from:
             of_image.append(images.c.taken >= self.taken_from.isoformat())
         if self.taken_to:
             of_image.append(images.c.taken < self.taken_to.isoformat() + "U")
-        its_file = (files.c.image == entries.c.image) & (files.c.collection + 0 == collection)
+        its_file = (files.c.image == table.c.image) & (files.c.collection + 0 == collection)
         return [
-            exists().where(link, *tests).correlate(entries)
-            for link, tests in ((its_file, of_file), (images.c.key == entries.c.image, of_image))
+            exists().where(link, *tests).correlate(table)
+            for link, tests in ((its_file, of_file), (images.c.key == table.c.image, of_image))
             if tests
         ]
 
@@ -72,6 +73,22 @@ def images_at(connection: Connection, index: int, rows: list[int]) -> list[Row]:
     )
     by_row = {image.row: image for image in connection.execute(query)}
     return [by_row[row] for row in rows]
+
+
+def rows_of(connection: Connection, index: int, keys: list[int]) -> dict[int, int]:
+    """By image key, its row in an index, if it has one."""
+    query = select(entries.c.image, entries.c.row).where(
+        entries.c["index"] == index, among(entries.c.image, keys)
+    )
+    return {key: row for key, row in connection.execute(query) if row is not None}
+
+
+def count_filed(connection: Connection, collection: int, keys: list[int]) -> int:
+    """How many of these images have a file in the collection."""
+    query = select(func.count(files.c.image.distinct())).where(
+        among(files.c.image, keys), files.c.collection + 0 == collection
+    )
+    return connection.execute(query).scalar_one()
 
 
 def list_images(

@@ -13,12 +13,25 @@ from patchseek.blobs import map_bags
 from patchseek.contract import check_boxes, numbers
 from patchseek.index import Index
 from patchseek.learner import DrawnBox, Example, Model
-from patchseek.messages import BagRef, Located, LocateRequest, Manifest, Page, PageRequest, Ranking
+from patchseek.messages import (
+    BagRef,
+    Located,
+    LocateRequest,
+    Manifest,
+    Order,
+    OrderRequest,
+    Page,
+    PageRequest,
+    Ranking,
+)
 from patchseek.store import Store
 from patchseek.worker import Workshop, blamed_on, deadline
 from patchseek_learner.building import map_index
 from patchseek_learner.ordering import best_first
 from patchseek_learner.outlines import outline_of
+
+# Whoever asks beyond this rank will ask for more, so all rows are then sorted once.
+SHALLOW_RANKS = 2000
 
 
 @dataclass
@@ -30,6 +43,15 @@ class Fitted:
     @cached_property
     def scores(self) -> Array:
         return numbers(self.model.score(self.allowed), "the scores", (len(self.index),))
+
+    @cached_property
+    def _whole_order(self) -> Array:
+        return best_first(self.scores, self.allowed, len(self.index))
+
+    def rows(self, offset: int, limit: int) -> Array:
+        if offset + limit > SHALLOW_RANKS:
+            return self._whole_order[offset : offset + limit]
+        return best_first(self.scores, self.allowed, offset + limit)[offset:]
 
     def boxes(self, bags: BagSet) -> Array:
         return check_boxes(self.model.boxes(bags), len(bags)).clip(0, 1)
@@ -47,8 +69,10 @@ def page(workshop: Workshop, request: PageRequest) -> Page:
     with deadline(ranking.seconds):
         fitted = fit(workshop, ranking)
         with blamed_on(workshop.learner(ranking.manifest.learner)):
-            order = best_first(fitted.scores, fitted.allowed, request.offset + request.limit)
-            rows = order[request.offset :]
+            if request.rows is None:
+                rows = fitted.rows(request.offset, request.limit)
+            else:
+                rows = np.array(request.rows, np.int64)
             bags = fitted.index.take(rows)
             return Page(
                 total=np.count_nonzero(fitted.allowed),
@@ -57,6 +81,14 @@ def page(workshop: Workshop, request: PageRequest) -> Page:
                 boxes=fitted.boxes(bags).tolist() if len(rows) else [],
                 outlines=[outline_of(fitted.heat(b)) for b in bags] if request.outlines else None,
             )
+
+
+def order(workshop: Workshop, request: OrderRequest) -> Order:
+    with deadline(request.ranking.seconds):
+        fitted = fit(workshop, request.ranking)
+        with blamed_on(workshop.learner(request.ranking.manifest.learner)):
+            rows = fitted.rows(request.offset, request.limit)
+    return Order(total=np.count_nonzero(fitted.allowed), rows=rows.astype("<i4").tobytes())
 
 
 def locate(workshop: Workshop, request: LocateRequest) -> Located:

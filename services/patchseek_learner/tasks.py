@@ -1,16 +1,26 @@
 """Ranking has its own consumer, so that a round never waits behind an index build."""
 
-from patchseek.messages import LocateRequest, MergeRequest, PageRequest, PrepareRequest
+from patchseek.messages import (
+    LocateRequest,
+    MergeRequest,
+    OrderRequest,
+    PageRequest,
+    PrepareRequest,
+)
 from patchseek.worker import Role
 from patchseek_learner.building import merge, prepare
-from patchseek_learner.ranking import locate, page
+from patchseek_learner.ranking import locate, order, page
 
 ROLES = [
     Role(
         "ranker",
         "rank",
         "learner",
-        {"page": (PageRequest, page), "locate": (LocateRequest, locate)},
+        {
+            "page": (PageRequest, page),
+            "order": (OrderRequest, order),
+            "locate": (LocateRequest, locate),
+        },
         niceness=0,
     ),
     Role(

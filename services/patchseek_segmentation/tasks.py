@@ -10,6 +10,7 @@ from patchseek.bags import Regions
 from patchseek.contract import check_regions
 from patchseek.errors import PluginError, UnreadableImageError
 from patchseek.generator import BOX_PICTURE_SIZE, Generator
+from patchseek.glimpses import glimpse_of
 from patchseek.messages import BatchRequest, Facts, ImageTask, Outcome, Segmented
 from patchseek.picture import Picture
 from patchseek.reading import Decoded, decode
@@ -84,6 +85,7 @@ def _facts_of(decoded: Decoded) -> Facts:
         pixel_digest=decoded.pixel_digest,
         taken=decoded.taken,
         camera=decoded.camera,
+        glimpse=glimpse_of(decoded.image),
     )
 
 

@@ -44,6 +44,7 @@ class Facts(BaseModel):
     pixel_digest: str
     taken: str | None
     camera: str | None
+    glimpse: bytes | None = None
 
 
 class Outcome(BaseModel):
@@ -126,10 +127,23 @@ class Ranking(BaseModel):
     seconds: float
 
 
-class PageRequest(BaseModel):
+class OrderRequest(BaseModel):
     ranking: Ranking
-    offset: int
-    limit: int
+    offset: int = 0
+    limit: int = 0
+
+
+class Order(BaseModel):
+    """`rows` holds little-endian 32-bit integers, best first."""
+
+    total: int
+    rows: bytes
+
+
+class PageRequest(OrderRequest):
+    """With `rows`, it is about those rows and not about a stretch of the ranking."""
+
+    rows: list[int] | None = None
     outlines: bool = False
 
 

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from typing import Any
 
-from apiflask import APIBlueprint, FileSchema
-from apiflask.fields import UploadFile
+from apiflask import APIBlueprint, EmptySchema, FileSchema
 from flask import Response, send_file
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from patchseek.store import preview_key
 from patchseek_gateway.api.collections import collection_called
 from patchseek_gateway.api.common import Image, gateway
+from patchseek_gateway.api.transfers import Upload
 from patchseek_gateway.browsing import describe_images, find_image
-from patchseek_gateway.refusals import NotFound
+from patchseek_gateway.exports.pixels import zoomed
+from patchseek_gateway.searching.marks import fitted_box
 
 routes = APIBlueprint("images", __name__)
 JPEG = FileSchema(type="string", format="binary")
@@ -21,8 +21,13 @@ JPEG = FileSchema(type="string", format="binary")
 BROWSER_CACHE_SECONDS = 600
 
 
-class Upload(BaseModel):
-    file: UploadFile
+class CropQuery(BaseModel):
+    box: str = Field(
+        pattern=r"^(-?[0-9]{1,9}(\.[0-9]{0,20})?,){3}[0-9]{1,9}(\.[0-9]{0,20})?$",
+        description="x0,y0,x1,y1 in pixels of the upright image",
+    )
+    size: int = Field(default=384, ge=1, le=2048, description="The longest side, at most")
+    margin: float = Field(default=0, ge=0, le=10, description="Add this share of it on each side")
 
 
 def _upload(upload: Upload, collection: int | None) -> dict[str, Any]:
@@ -57,14 +62,20 @@ def get_image(image: str) -> dict[str, Any]:
         return describe_images(connection, [find_image(connection, image)], None)[0]
 
 
+@routes.delete("/images/<image>")
+@routes.output(EmptySchema, status_code=204)
+def delete_upload(image: str) -> str:
+    """Delete an uploaded image that no session uses."""
+    with gateway().database.reading() as connection:
+        found = find_image(connection, image)
+    gateway().uploads.remove(found)
+    return ""
+
+
 def _send_preview(image_id: str, size: str) -> Response:
     with gateway().database.reading() as connection:
-        digest = find_image(connection, image_id).digest
-    try:
-        file = gateway().store.local_path(preview_key(digest, size))
-    except FileNotFoundError:
-        raise NotFound(f"the {size} is missing: run `patchseek doctor`") from None
-    response = send_file(file, "image/jpeg", etag=digest)
+        image = find_image(connection, image_id)
+    response = send_file(gateway().previews.file(image, size), "image/jpeg", etag=image.digest)
     response.headers["Cache-Control"] = f"private, max-age={BROWSER_CACHE_SECONDS}"
     return response
 
@@ -81,3 +92,25 @@ def get_thumbnail(image: str) -> Response:
 def get_preview(image: str) -> Response:
     """An upright JPEG of at most 1,024 pixels a side."""
     return _send_preview(image, "preview")
+
+
+@routes.get("/images/<image>/crop")
+@routes.input(CropQuery, location="query")
+@routes.output(JPEG, content_type="image/jpeg")
+def get_crop(image: str, query_data: CropQuery) -> Response:
+    """An upright JPEG of one box."""
+    with gateway().database.reading() as connection:
+        found = find_image(connection, image)
+    x0, y0, x1, y1 = map(float, query_data.box.split(","))
+    # A learner's box in a tiny image may be under a pixel wide.
+    across = max(query_data.margin * (x1 - x0), 1 if 0 < x1 - x0 < 1 else 0)
+    down = max(query_data.margin * (y1 - y0), 1 if 0 < y1 - y0 < 1 else 0)
+    grown = [
+        min(x0, max(x0 - across, 0)),
+        min(y0, max(y0 - down, 0)),
+        max(x1, min(x1 + across, found.width)),
+        max(y1, min(y1 + down, found.height)),
+    ]
+    content = zoomed(gateway(), found, fitted_box(grown, found, "box"), query_data.size)
+    headers = {"Cache-Control": f"private, max-age={BROWSER_CACHE_SECONDS}"}
+    return Response(content, mimetype="image/jpeg", headers=headers)

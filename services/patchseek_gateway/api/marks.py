@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field, model_validator
 
 from patchseek_gateway.api.common import Body, Image, Name, Paging, PixelBox, gateway
 from patchseek_gateway.browsing import find_image
-from patchseek_gateway.limits import MAX_BOXES, MAX_MARKS
+from patchseek_gateway.limits import MAX_BOXES, MAX_MARKS, MAX_OFFSET
 from patchseek_gateway.searching import marks
 from patchseek_gateway.searching.sessions import change_session, find_session
 
@@ -38,6 +38,9 @@ class NewMark(Boxed):
 
 class NewMarks(Body):
     marks: list[NewMark] = Field(max_length=MAX_MARKS)
+    round: int | None = Field(
+        default=None, ge=0, le=MAX_OFFSET, description="New marks join it, and start no new round"
+    )
 
 
 class Stored(BaseModel):
@@ -49,7 +52,9 @@ class Mark(Image):
     label: Label
     box: list[float] | None = Field(description="The first of boxes")
     boxes: list[list[float]]
-    round: int = Field(description="Which request first marked the image, counting from 1")
+    round: int = Field(
+        description="The round in which it was first marked. Without a choice they count from 1."
+    )
 
 
 class MarkQuery(Paging):
@@ -69,7 +74,7 @@ def add_marks(session: str, json_data: NewMarks) -> dict[str, Any]:
     given = [mark.labelled(mark.label) for mark in json_data.marks]
     with gateway().database.writing() as connection:
         change_session(connection, find_session(connection, session))
-        marks.store_marks(connection, session, given)
+        marks.store_marks(connection, session, given, round_=json_data.round)
     return {"stored": len(given)}
 
 

@@ -29,6 +29,9 @@ class RankingChoice(Filtering):
 
 class ResultQuery(Paging, RankingChoice):
     outline: bool = Field(default=False, description="Add each match's outline")
+    fold: bool = Field(
+        default=False, description="Fold copies and bursts. offset and limit then count groups."
+    )
 
 
 class Result(Image):
@@ -38,9 +41,14 @@ class Result(Image):
     outline: Outline | None = Field(default=None, description="Closed polygons of [x, y] pixels")
 
 
+class Tile(Result):
+    similar: list[Result] = Field(default=[], description="What is folded into it; no outlines")
+
+
 class ResultList(BaseModel):
-    items: list[Result]
-    total: int
+    items: list[Tile]
+    total: int = Field(description="With fold, an upper bound that is exact on the last page")
+    images: int = Field(description="The length of the ranking before folding")
     ranking: str
 
 
@@ -57,10 +65,9 @@ class Match(BaseModel):
 def get_results(session: str, query_data: ResultQuery) -> dict[str, Any]:
     """Rank all images but the examples and the marked ones, best first."""
     query = query_data
+    pager = gateway().folding if query.fold else gateway().results
     with metrics.ROUND_SECONDS.time():
-        return gateway().results.page(
-            query.pinned(session), query.offset, query.limit, query.outline
-        )
+        return pager.page(query.pinned(session), query.offset, query.limit, query.outline)
 
 
 @routes.get("/sessions/<session>/matches/<image>")

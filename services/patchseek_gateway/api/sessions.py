@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import datetime
-from typing import Any
+from typing import Any, Self
 
 from apiflask import APIBlueprint, EmptySchema
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 from sqlalchemy import Connection, Row, func, select, true
 
 from patchseek.learner import Learner
@@ -14,9 +14,10 @@ from patchseek_gateway import library
 from patchseek_gateway.api.common import Body, Name, Options, Paging, gateway
 from patchseek_gateway.api.marks import Boxed, Mark
 from patchseek_gateway.catalogue import tables
+from patchseek_gateway.concepts.keeping import find_concept, index_for
 from patchseek_gateway.limits import MAX_EXAMPLES
 from patchseek_gateway.plugins import choose, spec_of
-from patchseek_gateway.refusals import Conflict
+from patchseek_gateway.refusals import Conflict, Invalid
 from patchseek_gateway.searching import sessions
 from patchseek_gateway.searching.marks import store_marks
 
@@ -48,10 +49,27 @@ class Methods(Body):
             raise Conflict("the collection has no index with these options", "generator_options")
         return index
 
+    def check_generator(self, connection: Connection, collection: Row, index: Row) -> None:
+        """A concept's bags fit one index alone."""
+        if self.generator not in (None, index.generator) or (
+            self.generator_options is not None
+            and self.chosen_index(connection, collection, index.generator).options != index.options
+        ):
+            raise Conflict(
+                f"the concept needs {index.generator!r} with {index.options}", "generator"
+            )
+
 
 class NewSession(Methods):
     collection: Name
-    examples: list[Boxed] = Field(min_length=1, max_length=MAX_EXAMPLES)
+    examples: list[Boxed] = Field(default=[], max_length=MAX_EXAMPLES)
+    concept: Name | None = Field(default=None, description="A saved concept's id")
+
+    @model_validator(mode="after")
+    def _has_a_start(self) -> Self:
+        if not self.examples and not self.concept:
+            raise Invalid("give at least one example, or a concept", "examples")
+        return self
 
 
 class SessionChange(Methods):
@@ -66,6 +84,15 @@ class Counts(BaseModel):
     unsure: int = 0
 
 
+class Round(Counts):
+    round: int
+
+
+class ConceptName(BaseModel):
+    id: str
+    name: str
+
+
 class Session(BaseModel):
     id: str
     name: str
@@ -75,7 +102,9 @@ class Session(BaseModel):
     learner: str
     learner_options: Options
     examples: list[Mark]
+    concept: ConceptName | None
     counts: Counts
+    rounds: list[Round]
     created: datetime.datetime
     updated: datetime.datetime
 
@@ -99,14 +128,26 @@ def _set_examples(connection: Connection, session: Row, examples: list[Boxed]) -
 @routes.input(NewSession)
 @routes.output(Session, status_code=201)
 def start_session(json_data: NewSession) -> dict[str, Any]:
-    """Start a session from indexed images, uploaded ones, or both."""
-    learner = json_data.chosen_learner(gateway().settings.learner)
-    name = json_data.name or f"Search of {datetime.datetime.now():%d %b %Y, %H:%M}"
+    """Start a session from indexed images, uploaded ones, a concept, or any mix of them."""
+    new = json_data
+    name = f"Search of {datetime.datetime.now():%d %b %Y, %H:%M}"
     with gateway().database.writing() as connection:
-        collection = library.find_collection(connection, json_data.collection, "collection")
-        index = json_data.chosen_index(connection, collection, None)
-        session = sessions.create_session(connection, name, index, learner)
-        _set_examples(connection, session, json_data.examples)
+        collection = library.find_collection(connection, new.collection, "collection")
+        if new.concept:
+            concept = find_concept(connection, new.concept)
+            index, name = index_for(connection, collection, concept), concept.name
+            new.check_generator(connection, collection, index)
+            taught = concept.summary
+            is_default = new.learner is None and new.learner_options is None
+            if is_default and taught["learner"] in gateway().registry.names("learner"):
+                new.learner, new.learner_options = taught["learner"], taught["learner_options"]
+        else:
+            index = new.chosen_index(connection, collection, None)
+        learner = new.chosen_learner(gateway().settings.learner)
+        session = sessions.create_session(
+            connection, new.name or name, index, learner, new.concept or None
+        )
+        _set_examples(connection, session, new.examples)
         return sessions.describe_session(connection, session)
 
 
@@ -149,7 +190,11 @@ def change_session(session: str, json_data: SessionChange) -> dict[str, Any]:
             columns |= sessions.learner_columns(change.chosen_learner(found.learner))
         if change.generator or change.generator_options is not None:
             collection = library.collection_by_key(connection, found.collection)
-            index = change.chosen_index(connection, collection, found.generator)
+            if found.concept:
+                index = sessions.index_of(connection, found)
+                change.check_generator(connection, collection, index)
+            else:
+                index = change.chosen_index(connection, collection, found.generator)
             columns |= sessions.generator_columns(index)
         if change.examples:
             _set_examples(connection, found, change.examples)
@@ -164,4 +209,5 @@ def delete_session(session: str) -> str:
     with gateway().database.writing() as connection:
         found = sessions.find_session(connection, session)
         connection.execute(tables.sessions.delete().where(tables.sessions.c.id == found.id))
+    gateway().concepts.purge()
     return ""

@@ -9,8 +9,10 @@ from sqlalchemy import Connection, Row, select
 from sqlalchemy.dialects.sqlite import insert
 
 from patchseek.messages import BagRef, Box
+from patchseek.store import Store, preview_key
+from patchseek_gateway.browsing import rows_of
 from patchseek_gateway.catalogue.database import Database, among
-from patchseek_gateway.catalogue.tables import entries, images, loose_bags, shards
+from patchseek_gateway.catalogue.tables import images, loose_bags, shards
 from patchseek_gateway.indexing.pipeline import Item, Pipeline
 from patchseek_gateway.originals import Originals
 from patchseek_gateway.plugins import generator_of
@@ -26,11 +28,14 @@ def _box_text(box: Box | None) -> str:
 
 
 class BagFinder:
-    def __init__(self, database: Database, pipeline: Pipeline, originals: Originals) -> None:
-        self._database, self._pipeline, self._originals = database, pipeline, originals
+    def __init__(
+        self, database: Database, store: Store, pipeline: Pipeline, originals: Originals
+    ) -> None:
+        self._database, self._store = database, store
+        self._pipeline, self._originals = pipeline, originals
 
     def find(self, index: Row, rows: int, wanted: Iterable[Wanted]) -> dict[Wanted, BagRef]:
-        """For a version of `index` that has `rows` rows."""
+        """For a version of `index` that has `rows` rows. Images without pixels are left out."""
         wanted = list(dict.fromkeys(wanted))
         if not wanted:
             return {}
@@ -46,6 +51,13 @@ class BagFinder:
             query = select(images).where(among(images.c.key, [key for key, _ in wanted]))
             by_key = {image.key: image for image in connection.execute(query)}
             originals = self._originals.find(connection, by_key.values(), index.collection)
+        wanted = [
+            (key, box)
+            for key, box in wanted
+            if key in originals or self._store.has(preview_key(by_key[key].digest, "preview"))
+        ]
+        if not wanted:
+            return {}
         items = [Item(by_key[key], originals.get(key), box) for key, box in wanted]
         with self._pipeline.job() as job:
             batch = self._pipeline.run(job, generator_of(index), items, urgent=True)
@@ -75,12 +87,8 @@ def _stored_bags(
         (bag.image, tuple(json.loads(bag.box)) if bag.box else None): (bag.blob, bag.position)
         for bag in connection.execute(loose)
     }
-    stored = select(entries.c.image, entries.c.row).where(
-        entries.c["index"] == index.key, among(entries.c.image, keys)
-    )
-    for key, row in connection.execute(stored).all():
-        if row is not None:
-            found[key, None] = row if row < rows else _place_of(connection, index, row)
+    for key, row in rows_of(connection, index.key, keys).items():
+        found[key, None] = row if row < rows else _place_of(connection, index, row)
     return found
 
 

@@ -28,14 +28,19 @@ class Mark:
 
 
 def store_marks(
-    connection: Connection, session: str, given: Sequence[Mark], examples: bool = False
+    connection: Connection,
+    session: str,
+    given: Sequence[Mark],
+    examples: bool = False,
+    round_: int | None = None,
 ) -> None:
-    """Store all or none, as one round. A later mark on an image replaces an earlier one."""
+    """Store all or none, by default as a new round. An image's later mark replaces its earlier."""
     field = "examples" if examples else "marks"
     wanted = select(images).where(among(images.c.id, [mark.image for mark in given]))
     known = {image.id: image for image in connection.execute(wanted) if image.width}
     mine = (marks.c.session == session) & (marks.c.is_example == examples)
-    round_ = 1 + (connection.scalar(select(func.max(marks.c.round)).where(mine)) or 0)
+    ends = select(func.max(marks.c.round), func.max(marks.c.position)).where(mine)
+    last_round, last_position = connection.execute(ends).one()
     latest: dict[int, dict[str, Any]] = {}
     for position, mark in enumerate(given):
         if mark.image not in known:
@@ -50,8 +55,8 @@ def store_marks(
             "image": image.key,
             "label": mark.label,
             "boxes": boxes or None,
-            "round": round_,
-            "position": position,
+            "round": 1 + (last_round or 0) if round_ is None else round_,
+            "position": position + 1 + (last_position or 0),
         }
     if withdrawn := [key for key, row in latest.items() if row["label"] is None]:
         connection.execute(marks.delete().where(mine, among(marks.c.image, withdrawn)))

@@ -12,16 +12,16 @@ import numpy as np
 from cachetools import LRUCache, TTLCache
 from sqlalchemy import Connection, Row, false, select
 
-from patchseek.messages import Lesson, Manifest, Ranking
+from patchseek.bags import Array
+from patchseek.messages import Ranking
 from patchseek.registry import Registry
-from patchseek_gateway.browsing import Filters, searchable
+from patchseek_gateway.browsing import Filters, rows_of, searchable
 from patchseek_gateway.catalogue.database import Database
-from patchseek_gateway.catalogue.tables import entries, images, marks
+from patchseek_gateway.catalogue.tables import entries
 from patchseek_gateway.indexing.preparer import Preparer
 from patchseek_gateway.plugins import choose
-from patchseek_gateway.refusals import Conflict, Expired
-from patchseek_gateway.searching.bag_finder import BagFinder, Wanted
-from patchseek_gateway.searching.boxes import to_fractions
+from patchseek_gateway.refusals import Expired
+from patchseek_gateway.searching.lessons import Lessons, marked_images
 from patchseek_gateway.searching.sessions import find_session, index_of
 
 PINNED_RANKINGS, PINNED_SECONDS = 256, 900
@@ -32,6 +32,7 @@ class Pinned:
     session: Row
     index: Row
     ranking: Ranking
+    filters: Filters
 
 
 class Rankings:
@@ -40,11 +41,11 @@ class Rankings:
         database: Database,
         registry: Registry,
         preparer: Preparer,
-        bag_finder: BagFinder,
+        lessons: Lessons,
         seconds: float,
     ) -> None:
         self._database, self._registry, self._preparer = database, registry, preparer
-        self._bag_finder, self._seconds = bag_finder, seconds
+        self._lessons, self._seconds = lessons, seconds
         self._lock = threading.Lock()
         self._pinned: TTLCache[str, Pinned] = TTLCache(PINNED_RANKINGS, PINNED_SECONDS)
         self._masks: LRUCache[tuple[object, ...], bytes | None] = LRUCache(32)
@@ -59,7 +60,8 @@ class Rankings:
             self._pinned[token] = pinned
         return pinned
 
-    def current(self, session_id: str, filters: Filters) -> Pinned:
+    def current(self, session_id: str, filters: Filters, within: Array | None = None) -> Pinned:
+        """`within` confines the ranking to the images with these keys."""
         with self._database.reading() as connection:
             session = find_session(connection, session_id)
             index = index_of(connection, session)
@@ -67,22 +69,28 @@ class Rankings:
         manifest = self._preparer.manifest(index.key, learner)
         revision = self._database.revision
         with self._database.reading() as connection:
-            marked = _marked(connection, session, index)
+            marked = marked_images(connection, session, index)
             only = self._mask(connection, index, manifest.rows, filters, revision)
+            if within is not None:
+                only = _narrowed(connection, index, manifest.rows, only, within)
         ranking = Ranking(
             token="",
             manifest=manifest,
-            lessons=self._lessons(index, manifest, marked),
+            lessons=list(self._lessons.of(session, index, manifest.rows, marked).values()),
             hidden=[m.row for m in marked if m.row is not None and m.row < manifest.rows],
             only=only,
             seconds=self._seconds,
         )
-        content = msgpack.packb([session.id, ranking.model_dump()])
+        content = msgpack.packb([session.id, repr(filters), ranking.model_dump()])
         ranking.token = hashlib.sha256(content).hexdigest()[:24]
-        pinned = Pinned(session, index, ranking)
-        with self._lock:
-            self._pinned[ranking.token] = pinned
+        pinned = Pinned(session, index, ranking, filters)
+        self.keep(pinned)
         return pinned
+
+    def keep(self, pinned: Pinned) -> None:
+        """Start its time afresh, and so keep its blobs from the sweeper."""
+        with self._lock:
+            self._pinned[pinned.ranking.token] = pinned
 
     def release(self, collection: int) -> None:
         """Expire a collection's rankings, when one of its indexes is dropped."""
@@ -98,27 +106,6 @@ class Rankings:
             yield from filter(None, [*ranking.manifest.shards, ranking.manifest.prepared])
             yield from (one.bag[0] for one in ranking.lessons if not isinstance(one.bag, int))
 
-    def _lessons(self, index: Row, manifest: Manifest, marked: list[Row]) -> list[Lesson]:
-        taught = [mark for mark in marked if mark.label != "unsure"]
-        if not any(mark.label == "yes" for mark in taught):
-            raise Conflict("the session has nothing to look for: mark at least one image yes")
-        drawn = {
-            mark.key: [to_fractions(box, mark.width, mark.height) for box in mark.boxes]
-            for mark in taught
-            if mark.boxes
-        }
-        wanted: list[Wanted] = [(key, box) for key, boxes in drawn.items() for box in boxes]
-        wanted += [(m.key, None) for m in taught if m.row is None or m.row >= manifest.rows]
-        found = self._bag_finder.find(index, manifest.rows, wanted)
-        return [
-            Lesson(
-                bag=found.get((mark.key, None), mark.row),
-                positive=mark.label == "yes",
-                drawn=[(box, found[mark.key, box]) for box in drawn.get(mark.key, ())],
-            )
-            for mark in taught
-        ]
-
     def _mask(
         self, connection: Connection, index: Row, rows: int, filters: Filters, revision: int
     ) -> bytes | None:
@@ -132,20 +119,14 @@ class Rankings:
         return mask
 
 
-def _marked(connection: Connection, session: Row, index: Row) -> list[Row]:
-    """Examples first, then marks. A mark overrides an example of the same image.
-
-    Within each, the order is by content, so it does not matter in which order marks were made.
-    """
-    in_index = (entries.c["index"] == index.key) & (entries.c.image == marks.c.image)
-    query = (
-        select(images.c.key, images.c.width, images.c.height)
-        .add_columns(marks.c.label, marks.c.boxes, entries.c.row)
-        .select_from(marks.join(images).outerjoin(entries, in_index))
-        .where(marks.c.session == session.id)
-        .order_by(marks.c.is_example.desc(), images.c.digest)
-    )
-    return list({mark.key: mark for mark in connection.execute(query)}.values())
+def _narrowed(
+    connection: Connection, index: Row, rows: int, only: bytes | None, keys: Array
+) -> bytes:
+    found = rows_of(connection, index.key, keys.tolist())
+    mask = np.zeros(rows, bool)
+    mask[[row for row in found.values() if row < rows]] = True
+    packed = np.packbits(mask)
+    return (packed if only is None else packed & np.frombuffer(only, np.uint8)).tobytes()
 
 
 def _shown_rows(connection: Connection, index: Row, rows: int, filters: Filters) -> bytes | None:

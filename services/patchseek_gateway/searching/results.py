@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
 from pydantic import BaseModel
 from sqlalchemy import Row
 
-from patchseek.messages import Located, LocateRequest, Page, PageRequest
+from patchseek.bags import Array
+from patchseek.messages import Located, LocateRequest, Order, OrderRequest, Page, PageRequest
 from patchseek_gateway.browsing import describe_images, images_at
 from patchseek_gateway.bus import Bus, JobKilled, JobLost, Reply
 from patchseek_gateway.catalogue.database import Database
-from patchseek_gateway.refusals import Conflict
+from patchseek_gateway.refusals import Conflict, NotFound
 from patchseek_gateway.searching.bag_finder import BagFinder
 from patchseek_gateway.searching.boxes import outline_in_pixels, to_pixels
 from patchseek_gateway.searching.rankings import Pinned
@@ -26,9 +28,28 @@ class Results:
     ) -> dict[str, Any]:
         ranking = pinned.ranking
         if not ranking.manifest.rows:
-            return {"items": [], "total": 0, "ranking": ranking.token}
+            return {"items": [], "total": 0, "images": 0, "ranking": ranking.token}
         request = PageRequest(ranking=ranking, offset=offset, limit=limit, outlines=outlines)
         page = self.ask(pinned, "page", request, Page)
+        items = self._described(pinned, page)
+        return {"items": items, "total": page.total, "images": page.total, "ranking": ranking.token}
+
+    def order(self, pinned: Pinned, offset: int, limit: int) -> tuple[Array, int]:
+        """A stretch of the ranking as rows of the index, and the whole ranking's length."""
+        if not pinned.ranking.manifest.rows:
+            return np.empty(0, np.int32), 0
+        request = OrderRequest(ranking=pinned.ranking, offset=offset, limit=limit)
+        order = self.ask(pinned, "order", request, Order)
+        return np.frombuffer(order.rows, "<i4"), order.total
+
+    def at(self, pinned: Pinned, rows: list[int], outlines: bool = False) -> list[dict[str, Any]]:
+        """The results for these rows of the index."""
+        if not rows:
+            return []
+        request = PageRequest(ranking=pinned.ranking, rows=rows, outlines=outlines)
+        return self._described(pinned, self.ask(pinned, "page", request, Page))
+
+    def _described(self, pinned: Pinned, page: Page) -> list[dict[str, Any]]:
         with self._database.reading() as connection:
             rows = images_at(connection, pinned.index.key, page.rows)
             items = describe_images(connection, rows, pinned.index.collection)
@@ -38,14 +59,16 @@ class Results:
             item["box"] = to_pixels(page.boxes[position], *size)
             if page.outlines:
                 item["outline"] = outline_in_pixels(page.outlines[position], *size)
-        return {"items": items, "total": page.total, "ranking": ranking.token}
+        return items
 
     def match(self, pinned: Pinned, image: Row) -> dict[str, Any]:
         """Where any image matches, be it marked, uploaded or in another collection."""
         rows = pinned.ranking.manifest.rows
         if not rows:
             raise Conflict("no image of this collection is indexed yet")
-        bag = self._bag_finder.find(pinned.index, rows, [(image.key, None)])[image.key, None]
+        bag = self._bag_finder.find(pinned.index, rows, [(image.key, None)]).get((image.key, None))
+        if bag is None:
+            raise NotFound(f"the file of image {image.id} is gone")
         located = self.ask(
             pinned, "locate", LocateRequest(ranking=pinned.ranking, bag=bag), Located
         )

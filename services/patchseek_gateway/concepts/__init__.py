@@ -1,0 +1,1 @@
+"""Concepts: what a session learned, kept for other collections."""

@@ -1,0 +1,1 @@
+"""Marks, rankings and bags as files for other programs, and marks from them."""

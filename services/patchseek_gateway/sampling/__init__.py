@@ -1,0 +1,1 @@
+"""How many matches are left: a stratified sample, and what follows from its marks."""

@@ -1,0 +1,80 @@
+"""What a session teaches its learner: its concept, its examples and its marks, as bags."""
+
+from __future__ import annotations
+
+from sqlalchemy import Connection, Row, select
+
+from patchseek.messages import Lesson
+from patchseek_gateway.catalogue.database import Database, among
+from patchseek_gateway.catalogue.tables import entries, images, marks
+from patchseek_gateway.concepts.keeping import Concepts
+from patchseek_gateway.refusals import Conflict
+from patchseek_gateway.searching.bag_finder import BagFinder, Wanted
+from patchseek_gateway.searching.boxes import to_fractions
+
+
+def marked_images(connection: Connection, session: Row, index: Row) -> list[Row]:
+    """Examples first, then marks. A mark overrides an example of the same image.
+
+    Within each, the order is by content, so it does not matter in which order marks were made.
+    """
+    in_index = (entries.c["index"] == index.key) & (entries.c.image == marks.c.image)
+    query = (
+        select(images.c.key, images.c.id, images.c.width, images.c.height)
+        .add_columns(marks.c.label, marks.c.boxes, marks.c.is_example, entries.c.row)
+        .select_from(marks.join(images).outerjoin(entries, in_index))
+        .where(marks.c.session == session.id)
+        .order_by(marks.c.is_example.desc(), images.c.digest)
+    )
+    return list({mark.key: mark for mark in connection.execute(query)}.values())
+
+
+class Lessons:
+    def __init__(self, database: Database, bag_finder: BagFinder, concepts: Concepts) -> None:
+        self._database, self._bag_finder, self._concepts = database, bag_finder, concepts
+
+    def of(self, session: Row, index: Row, rows: int, marked: list[Row]) -> dict[str, Lesson]:
+        """By image id, for a version of `index` that has `rows` rows."""
+        lessons = self._inherited(session.concept, index, rows) if session.concept else {}
+        for mark in marked:
+            lessons.pop(mark.id, None)
+        lessons |= self._own(index, rows, [mark for mark in marked if mark.label != "unsure"])
+        if not any(lesson.positive for lesson in lessons.values()):
+            raise Conflict("the session has nothing to look for: mark at least one image yes")
+        return lessons
+
+    def _own(self, index: Row, rows: int, taught: list[Row]) -> dict[str, Lesson]:
+        drawn = {
+            mark.key: [to_fractions(box, mark.width, mark.height) for box in mark.boxes]
+            for mark in taught
+            if mark.boxes
+        }
+        wanted: list[Wanted] = [(key, box) for key, boxes in drawn.items() for box in boxes]
+        unindexed = {mark.key for mark in taught if mark.row is None or mark.row >= rows}
+        wanted += [(mark.key, None) for mark in taught if mark.key in unindexed]
+        found = self._bag_finder.find(index, rows, wanted)
+        lessons = {}
+        for mark in taught:
+            bag = found.get((mark.key, None)) if mark.key in unindexed else mark.row
+            boxes = drawn.get(mark.key, [])
+            # Without its boxes a mark would say something else, so it is then left out whole.
+            if bag is not None and all((mark.key, box) in found for box in boxes):
+                lessons[mark.id] = Lesson(
+                    bag=bag,
+                    positive=mark.label == "yes",
+                    drawn=[(box, found[mark.key, box]) for box in boxes],
+                )
+        return lessons
+
+    def _inherited(self, concept: str, index: Row, rows: int) -> dict[str, Lesson]:
+        """Where the index holds one of the concept's images, the learner gets to know its row."""
+        lessons = self._concepts.lessons(concept)
+        held = (
+            select(images.c.id, entries.c.row)
+            .join(entries)
+            .where(among(images.c.id, list(lessons)), entries.c["index"] == index.key)
+        )
+        with self._database.reading() as connection:
+            for image, row in connection.execute(held.where(entries.c.row + 0 < rows)):
+                lessons[image] = lessons[image].model_copy(update={"bag": row})
+        return lessons
