@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from patchseek.bags import BagSet as BagSet
     from patchseek.bags import Box as Box
     from patchseek.bags import Regions as Regions
+    from patchseek.client import Client as Client
     from patchseek.errors import PatchseekError as PatchseekError
     from patchseek.generator import Generator as Generator
     from patchseek.hooks import hookimpl as hookimpl
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
     from patchseek.learner import Example as Example
     from patchseek.learner import Learner as Learner
     from patchseek.learner import Model as Model
+    from patchseek.one_function import describer as describer
+    from patchseek.one_function import segmenter as segmenter
     from patchseek.picture import Picture as Picture
     from patchseek.plugin import PluginOptions as PluginOptions
 
@@ -22,6 +25,7 @@ _HOMES = {
     "Bag": "bags",
     "BagSet": "bags",
     "Box": "bags",
+    "Client": "client",
     "Example": "learner",
     "Generator": "generator",
     "Index": "index",
@@ -31,7 +35,9 @@ _HOMES = {
     "Picture": "picture",
     "PluginOptions": "plugin",
     "Regions": "bags",
+    "describer": "one_function",
     "hookimpl": "hooks",
+    "segmenter": "one_function",
 }
 
 

@@ -8,6 +8,7 @@ from functools import partial
 from importlib import import_module
 from pathlib import Path
 
+from patchseek.generator import Generator
 from patchseek.registry import Registry
 from patchseek.settings import Settings
 from patchseek.worker import Role, run_worker
@@ -37,16 +38,19 @@ def worker_services(
 
 
 def gateway_service(
-    settings: Settings, registry: Registry, listener: socket.socket, folder: Path | None
+    settings: Settings,
+    registry: Registry,
+    listener: socket.socket,
+    folder: Path | None,
+    workers_are_starting: bool,
 ) -> Service:
     def run() -> None:
         from patchseek_gateway.server import run_gateway
 
-        run_gateway(settings, registry, listener, folder, workers_are_starting=True)
+        run_gateway(settings, registry, listener, folder, workers_are_starting)
 
     return Service("gateway", run, graceful=True)
 
 
-def fetch_service(settings: Settings, registry: Registry) -> Service:
-    generator = registry.generator(settings.generator, settings.generator_options)
+def fetch_service(generator: Generator) -> Service:
     return Service(f"fetching the model of {generator}", generator.fetch)

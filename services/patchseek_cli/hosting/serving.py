@@ -10,8 +10,9 @@ from typing import Any
 from urllib.parse import quote
 
 import click
-import httpx
 
+from patchseek.client import Client
+from patchseek.errors import PatchseekError
 from patchseek.logs import configure_logging
 from patchseek.settings import Settings
 from patchseek_cli.hosting.data_folder import Address
@@ -23,24 +24,18 @@ def serve(settings: Settings, folder: Path | None, open_browser: bool) -> None:
     configure_logging("serve", settings.log_level)
     with suppress(KeyboardInterrupt), running_stack(settings, folder) as stack:
         reporter, announced = Reporter(), False
-        token = stack.address.token
-        headers = {"Authorization": f"Bearer {token}"} if token else {}
-        with httpx.Client(base_url=stack.address.url, headers=headers, trust_env=False) as http:
+        with Client(stack.address.url, stack.address.token, timeout=1) as client:
             while True:
                 stack.supervisor.tend(0.5 if announced else 0.2)
-                collections = _collections(http)
-                if collections is not None and not announced:
+                try:
+                    statuses = client.statuses(limit=1)
+                except PatchseekError:  # The gateway is starting, or busy.
+                    continue
+                if not announced:
                     announced = True
                     announce(stack.address, open_browser)
-                if collections:
-                    reporter.show(collections[0])
-
-
-def _collections(http: httpx.Client) -> list[dict[str, Any]] | None:
-    with suppress(httpx.HTTPError):
-        reply = http.get("/api/v1/collections", params={"limit": 1}, timeout=1)
-        return reply.raise_for_status().json()["items"]
-    return None
+                for status in statuses:
+                    reporter.show(status.model_dump())
 
 
 def announce(address: Address, open_browser: bool) -> None:

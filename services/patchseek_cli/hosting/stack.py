@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -16,6 +17,8 @@ from patchseek_cli.hosting.data_folder import Address, bind, owning
 from patchseek_cli.hosting.redis_server import await_redis, run_redis
 from patchseek_cli.hosting.supervisor import Service, Supervisor
 
+WORKER_KINDS = ("learner", "segmentation", "features")
+
 
 @dataclass(frozen=True)
 class Stack:
@@ -24,13 +27,24 @@ class Stack:
 
     address: Address
     supervisor: Supervisor
+    settings: Settings
+    registry: Registry
+
+    def start_workers(self, kind: str, processes: int | None = None) -> None:
+        for service in services.worker_services(kind, self.settings, self.registry, processes):
+            self.supervisor.start(service)
 
 
 @contextmanager
-def running_stack(settings: Settings, folder: Path | None) -> Iterator[Stack]:
+def running_stack(settings: Settings, folder: Path | None, bare: bool = False) -> Iterator[Stack]:
+    """A `bare` one is Redis and the gateway: the caller starts workers and fetches the model."""
     registry = Registry(settings.plugins)
+    for problem in registry.problems.values():
+        print(f"Warning: {problem}", file=sys.stderr)
     registry.learner(settings.learner)
-    fetch = services.fetch_service(settings, registry)
+    fetch = services.fetch_service(
+        registry.generator(settings.generator, settings.generator_options)
+    )
     with ExitStack() as held:
         held.enter_context(owning(settings.data))
         listener, address = bind(settings)
@@ -41,11 +55,12 @@ def running_stack(settings: Settings, folder: Path | None) -> Iterator[Stack]:
         if socket_file:
             settings.redis_url = f"unix://{socket_file}"
             supervisor.start(Service("Redis", partial(run_redis, socket_file)))
-        supervisor.complete(fetch)
+        if not bare:
+            supervisor.complete(fetch)
         if socket_file:
             await_redis(socket_file)
-        supervisor.start(services.gateway_service(settings, registry, listener, folder))
-        for kind in ("learner", "segmentation", "features"):
-            for service in services.worker_services(kind, settings, registry):
-                supervisor.start(service)
-        yield Stack(address, supervisor)
+        supervisor.start(services.gateway_service(settings, registry, listener, folder, not bare))
+        stack = Stack(address, supervisor, settings, registry)
+        for kind in () if bare else WORKER_KINDS:
+            stack.start_workers(kind)
+        yield stack

@@ -1,0 +1,1 @@
+"""What `index`, `search`, `status` and `export` share. They are clients of the HTTP API."""
