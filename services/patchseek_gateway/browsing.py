@@ -6,10 +6,23 @@ import datetime
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
+from operator import itemgetter
 from typing import Any
 from urllib.parse import quote_from_bytes
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, Table, exists, func, select, true
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Row,
+    Select,
+    Table,
+    bindparam,
+    exists,
+    func,
+    select,
+    true,
+)
 
 from patchseek_gateway.catalogue.database import among
 from patchseek_gateway.catalogue.paths import folded, shown
@@ -18,6 +31,18 @@ from patchseek_gateway.refusals import NotFound
 
 _PARENT = func.rtrim(files.c.folded, func.replace(files.c.folded, "/", ""))
 FILE_NAME = func.substr(files.c.folded, func.length(_PARENT) + 1)
+
+_IMAGE = select(images).where(images.c.id == bindparam("id"))
+_IMAGES_AT = (
+    select(images, entries.c.row)
+    .join(entries)
+    .where(entries.c["index"] == bindparam("index"), among(entries.c.row, "rows"))
+)
+_FILES = (
+    select(files.c.image, files.c.path, files.c.uploaded, files.c.collection, collections.c.folder)
+    .join(collections)
+    .where(among(files.c.image, "keys"))
+)
 
 
 @dataclass(frozen=True)
@@ -58,7 +83,7 @@ def searchable(index: Row, filters: Filters, *columns: Any) -> Select:
 
 
 def find_image(connection: Connection, image_id: str) -> Row:
-    image = connection.execute(select(images).where(images.c.id == image_id)).first()
+    image = connection.execute(_IMAGE, {"id": image_id}).first()
     if image is None or image.width is None:
         raise NotFound(f"no image has the id {image_id!r}")
     return image
@@ -66,12 +91,8 @@ def find_image(connection: Connection, image_id: str) -> Row:
 
 def images_at(connection: Connection, index: int, rows: list[int]) -> list[Row]:
     """The images in these rows of an index, in the same order."""
-    query = (
-        select(images, entries.c.row)
-        .join(entries)
-        .where(entries.c["index"] == index, among(entries.c.row, rows))
-    )
-    by_row = {image.row: image for image in connection.execute(query)}
+    found = connection.execute(_IMAGES_AT, {"index": index, "rows": rows}).all()
+    by_row = {image[-1]: image for image in found}
     return [by_row[row] for row in rows]
 
 
@@ -94,7 +115,7 @@ def count_filed(connection: Connection, collection: int, keys: list[int]) -> int
 def list_images(
     connection: Connection, index: Row, filters: Filters, order: str, offset: int, limit: int
 ) -> dict[str, Any]:
-    query = searchable(index, filters, images).join_from(entries, images)
+    query = searchable(index, filters, entries.c.image)
     if order == "path":
         first_path = select(func.min(files.c.folded)).where(
             files.c.image == entries.c.image, files.c.collection + 0 == index.collection
@@ -102,8 +123,11 @@ def list_images(
         query = query.order_by(first_path.scalar_subquery())
     elif order == "varied":
         # Digests fall in no pattern, so their order mixes folders and days, and stays the same.
-        query = query.order_by(images.c.digest)
-    page = connection.execute(query.order_by(entries.c.image).offset(offset).limit(limit)).all()
+        query = query.join_from(entries, images).order_by(images.c.digest)
+    # Only the keys are sorted and skipped, since an image's row is long.
+    keys = list(connection.scalars(query.order_by(entries.c.image).offset(offset).limit(limit)))
+    found = connection.execute(select(images).where(among(images.c.key, keys)))
+    page = list(map({image.key: image for image in found}.__getitem__, keys))
     return {
         "items": describe_images(connection, page, index.collection),
         "total": connection.scalar(searchable(index, filters, func.count())),
@@ -131,28 +155,28 @@ def describe_images(
     connection: Connection, rows: Sequence[Row], collection: int | None
 ) -> list[dict[str, Any]]:
     """Images as the API shows them, with their paths in `collection`, or else in any."""
-    query = (
-        select(files.c.image, files.c.path, files.c.uploaded, collections.c.folder)
-        .join(collections)
-        .where(among(files.c.image, [row.key for row in rows]))
-    )
-    if collection is not None:
-        query = query.where(files.c.collection + 0 == collection)
-    paths, locations = defaultdict(list), {}
-    for image, path, uploaded, folder in sorted(connection.execute(query)):
-        paths[image].append(shown(path))
-        if not uploaded and image not in locations:
-            locations[image] = "file://" + quote_from_bytes(folder + b"/" + path)
+    if not rows:
+        return []
+    # By position, since a row finds its columns by name only slowly.
+    names = "key", "id", "upload_name", "width", "height", "taken", "camera"
+    listed = list(map(itemgetter(*map(rows[0]._fields.index, names)), rows))
+    filed = connection.execute(_FILES, {"keys": [key for key, *_ in listed]}).all()
+    paths, locations, quoted = defaultdict(list), {}, cache(quote_from_bytes)
+    for image, path, uploaded, owner, folder in sorted(map(tuple, filed)):
+        if collection in (None, owner):
+            paths[image].append(shown(path))
+            if not uploaded and image not in locations:
+                locations[image] = f"file://{quoted(folder)}/{quote_from_bytes(path)}"
     return [
         {
-            "id": row.id,
-            "paths": paths[row.key],
-            "name": paths[row.key][0].rpartition("/")[2] if paths[row.key] else row.upload_name,
-            "location": locations.get(row.key),
-            "width": row.width,
-            "height": row.height,
-            "taken": row.taken,
-            "camera": row.camera,
+            "id": public_id,
+            "paths": paths[key],
+            "name": paths[key][0].rpartition("/")[2] if paths[key] else upload_name,
+            "location": locations.get(key),
+            "width": width,
+            "height": height,
+            "taken": taken,
+            "camera": camera,
         }
-        for row in rows
+        for key, public_id, upload_name, width, height, taken, camera in listed
     ]

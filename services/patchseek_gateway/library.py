@@ -9,7 +9,7 @@ import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
-from sqlalchemy import Connection, Row, select, update
+from sqlalchemy import Connection, Row, bindparam, select, update
 
 from patchseek.generator import Generator
 from patchseek_gateway.catalogue.ledger import update_entries
@@ -22,6 +22,13 @@ from patchseek_gateway.scanning.walking import examine, is_litter
 # How many of a lost collection's files are looked for in a new folder.
 MOVE_SAMPLE = 16
 
+_COLLECTION = select(collections).where(collections.c.key == bindparam("key"))
+_INDEXES = (
+    select(indexes)
+    .where(indexes.c.collection == bindparam("key"))
+    .order_by(indexes.c.key != bindparam("default"), indexes.c.key.desc())
+)
+
 
 def find_collection(connection: Connection, name: str, field: str | None = None) -> Row:
     found = connection.execute(select(collections).where(collections.c.name == name)).first()
@@ -31,7 +38,7 @@ def find_collection(connection: Connection, name: str, field: str | None = None)
 
 
 def collection_by_key(connection: Connection, key: int) -> Row:
-    return connection.execute(select(collections).where(collections.c.key == key)).one()
+    return connection.execute(_COLLECTION, {"key": key}).one()
 
 
 def adopt_folder(connection: Connection, folder: bytes, name: str | None = None) -> Row:
@@ -83,9 +90,8 @@ def _free_name(folder: bytes, taken: set[str]) -> str:
 
 def indexes_of(connection: Connection, collection: Row) -> list[Row]:
     """The default one first, then the newest."""
-    mine = select(indexes).where(indexes.c.collection == collection.key)
-    ordered = mine.order_by(indexes.c.key != collection.default_index, indexes.c.key.desc())
-    return list(connection.execute(ordered))
+    which = {"key": collection.key, "default": collection.default_index}
+    return list(connection.execute(_INDEXES, which))
 
 
 def find_index(

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Join, Row, func, select
+from sqlalchemy import Connection, Row, Subquery, func, select, union_all
 
 from patchseek_gateway.catalogue.database import Database
 from patchseek_gateway.catalogue.paths import shown
@@ -17,31 +17,43 @@ from patchseek_gateway.indexing.preparer import Preparer
 from patchseek_gateway.library import indexes_of
 from patchseek_gateway.scanning.scanner import Scanner
 
-_STATE: ColumnElement[str] = func.coalesce(files.c.problem, entries.c.state)
 # While an index fills, counting its files may take this share of the time.
 COUNTING_SHARE = 0.03
 
 
-def _files_with_entries(index: Row) -> Join:
-    return files.outerjoin(
-        entries, (entries.c["index"] == index.key) & (entries.c.image == files.c.image)
+def _unindexed_files(index: Row, states: list[str]) -> Subquery:
+    """Those with a problem, and those whose entry has one of `states`. No other file is visited."""
+    # "+ 0" stops SQLite from walking the whole collection.
+    mine = files.c.collection + 0 == index.collection
+    unread = select(files.c.path, files.c.problem.label("state"), files.c.reason).where(
+        files.c.image.is_(None), mine
     )
+    unstored = (
+        select(files.c.path, entries.c.state, entries.c.reason)
+        .join_from(entries, files, files.c.image == entries.c.image)
+        .where(entries.c["index"] == index.key, entries.c.state.in_(states), mine)
+    )
+    return union_all(unread, unstored).subquery()
 
 
 def list_problems(connection: Connection, index: Row, offset: int, limit: int) -> dict[str, Any]:
-    reason = func.coalesce(files.c.reason, entries.c.reason)
-    troubled = (
-        select(files.c.path, _STATE, reason)
-        .select_from(_files_with_entries(index))
-        .where(files.c.collection == index.collection, _STATE.in_(["skipped", "failed"]))
-    )
-    page = connection.execute(troubled.order_by(_STATE, files.c.path).offset(offset).limit(limit))
+    troubled = _unindexed_files(index, ["failed"])
+    ordered = select(troubled).order_by(troubled.c.state, troubled.c.path)
+    page = connection.execute(ordered.offset(offset).limit(limit))
     return {
         "items": [
             {"path": shown(path), "state": state, "reason": why} for path, state, why in page
         ],
-        "total": connection.scalar(select(func.count()).select_from(troubled.subquery())),
+        "total": connection.scalar(select(func.count()).select_from(troubled)),
     }
+
+
+def _count_files(connection: Connection, index: Row) -> Counter[str]:
+    state = _unindexed_files(index, ["failed", "queued"]).c.state
+    counts = Counter(dict(connection.execute(select(state, func.count()).group_by(state)).all()))
+    everything = select(func.count()).where(files.c.collection == index.collection)
+    counts["stored"] = connection.execute(everything).scalar_one() - counts.total()
+    return counts
 
 
 class Progress:
@@ -112,13 +124,7 @@ class Progress:
         if (exact and counts["queued"]) or (
             counted_at != revision and (exact or began > good_until)
         ):
-            by_state = (
-                select(_STATE, func.count())
-                .select_from(_files_with_entries(index))
-                .where(files.c.collection == index.collection)
-                .group_by(_STATE)
-            )
-            counts = Counter(dict(connection.execute(by_state).all()))
+            counts = _count_files(connection, index)
             good_until = began + (time.monotonic() - began) / COUNTING_SHARE
             self._counted[index.key] = revision, good_until, counts
         return counts

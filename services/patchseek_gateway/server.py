@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import signal
 import socket
 import sys
@@ -35,6 +36,7 @@ def run_gateway(
     gateway = Gateway(settings, registry)
     gateway.start(folder)
     app = create_app(gateway)
+    gc.freeze()  # Or a round would now and then wait while every module is searched for garbage.
     if workers_are_starting:
         _await_workers(gateway)
     create_server(

@@ -9,7 +9,18 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, ColumnElement, Connection, Engine, create_engine, event, func, select
+from sqlalchemy import (
+    JSON,
+    URL,
+    ColumnElement,
+    Connection,
+    Engine,
+    bindparam,
+    create_engine,
+    event,
+    func,
+    select,
+)
 from sqlalchemy.exc import DatabaseError
 
 from patchseek.errors import PatchseekError
@@ -66,7 +77,9 @@ class Database:
 
 
 def _engine(file: Path) -> Engine:
-    engine = create_engine(URL.create("sqlite", database=str(file)), pool_size=16, max_overflow=-1)
+    # The connection that was used last has the warmest cache.
+    url = URL.create("sqlite", database=str(file))
+    engine = create_engine(url, pool_size=16, max_overflow=-1, pool_use_lifo=True)
 
     @event.listens_for(engine, "connect")
     def configure(connection: Any, _record: object) -> None:
@@ -82,9 +95,14 @@ def _engine(file: Path) -> Engine:
     return engine
 
 
-def among(column: ColumnElement[Any], values: list[int] | list[str]) -> ColumnElement[bool]:
-    """`column IN values`, as one parameter, however many values there are."""
-    listed = func.json_each(json.dumps(values)).table_valued("value")
+def among(column: ColumnElement[Any], values: list[int] | list[str] | str) -> ColumnElement[bool]:
+    """`column IN values`, as one parameter, however many values there are.
+
+    A string names a parameter to give later. Building a statement takes several times as long as
+    running it, so those that every round needs are built once.
+    """
+    given = bindparam(values, type_=JSON) if isinstance(values, str) else json.dumps(values)
+    listed = func.json_each(given).table_valued("value")
     return column.in_(select(listed.c.value))
 
 

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, Row, bindparam, select
 from sqlalchemy.dialects.sqlite import insert
 
 from patchseek.learner import Learner
@@ -28,6 +28,16 @@ ALWAYS_AFRESH_ROWS, AFRESH_GROWTH = 5000, 1.25
 # While images pour in, preparing takes this share of one process's time, unless the index triples.
 BUSY_SHARE, SHORTEST_REST_SECONDS = 0.05, 5
 IN_USE_SECONDS, RETRY_SECONDS = 3600, 1
+
+_INDEX = select(indexes).where(indexes.c.key == bindparam("index"))
+_SHARDS = (
+    select(shards.c.blob)
+    .where(shards.c["index"] == bindparam("index"), shards.c.first_row < bindparam("rows"))
+    .order_by(shards.c.first_row)
+)
+_PREPARATION = select(preparations).where(
+    preparations.c["index"] == bindparam("index"), preparations.c.learner == bindparam("learner")
+)
 
 
 @dataclass
@@ -51,15 +61,10 @@ def needs_preparing(learner: Learner) -> bool:
 def read_manifest(
     connection: Connection, index: Row, learner: PluginSpec, rows: int, prepared: str | None
 ) -> Manifest:
-    covering = (
-        select(shards.c.blob)
-        .where(shards.c["index"] == index.key, shards.c.first_row < rows)
-        .order_by(shards.c.first_row)
-    )
     return Manifest(
         index=index.key,
         metric=index.metric,
-        shards=list(connection.scalars(covering)),
+        shards=list(connection.scalars(_SHARDS, {"index": index.key, "rows": rows})),
         rows=rows,
         learner=learner,
         prepared=prepared,
@@ -67,8 +72,8 @@ def read_manifest(
 
 
 def _preparation(connection: Connection, index: int, learner: PluginSpec) -> Row | None:
-    mine = (preparations.c["index"] == index) & (preparations.c.learner == learner.fingerprint)
-    return connection.execute(select(preparations).where(mine)).first()
+    mine = {"index": index, "learner": learner.fingerprint}
+    return connection.execute(_PREPARATION, mine).first()
 
 
 class Preparer:
@@ -112,9 +117,7 @@ class Preparer:
         spec, began = spec_of(learner), time.monotonic()
         while True:
             with self._database.reading() as connection:
-                index = connection.execute(
-                    select(indexes).where(indexes.c.key == index_key)
-                ).first()
+                index = connection.execute(_INDEX, {"index": index_key}).first()
                 if index is None:
                     raise Conflict("the index has been dropped")
                 if not (index.rows and needs_preparing(learner)):
@@ -173,7 +176,7 @@ class Preparer:
         began, rows = time.monotonic(), 0
         try:
             with self._database.reading() as connection:
-                index = connection.execute(select(indexes).where(indexes.c.key == key)).one()
+                index = connection.execute(_INDEX, {"index": key}).one()
                 rows, have = index.rows, _preparation(connection, key, demand.learner)
                 if have and not ALWAYS_AFRESH_ROWS < rows < AFRESH_GROWTH * have.full_rows:
                     have = None

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from sqlalchemy import false, select
+from sqlalchemy import false, func, select
 
 from patchseek.settings import Settings
 from patchseek_gateway.background import Chore
@@ -107,22 +107,19 @@ class Scanner:
 
     def _compare(self) -> tuple[list[tuple[bytes, str] | FoundFile], list[int]]:
         """The files that are new or changed, and the keys of those that are gone."""
-        listed = select(files.c.path, files.c.key, files.c.stamp, files.c.reason).where(
-            files.c.collection == self._collection, files.c.uploaded == false()
-        )
+        mine = (files.c.collection == self._collection) & (files.c.uploaded == false())
+        # A file has a stamp, or else the reason why it has none. This may hold millions.
+        listed = select(files.c.path, func.coalesce(files.c.stamp, files.c.reason)).where(mine)
         with self._database.reading() as connection:
-            known = {row[0]: row for row in connection.execute(listed)}
+            known: dict[bytes, str] = {}
+            for rows in connection.execute(listed).partitions(CHUNK):
+                known.update(map(tuple, rows))
         walk, had = Walk(self.folder, self._roots, self._avoid), len(known)
         changed: list[tuple[bytes, str] | FoundFile] = []
         try:
             for item in walk:
-                if isinstance(item, FoundFile):
-                    row = known.pop(item.path, None)
-                    is_same = row is not None and row.reason == item.reason
-                else:
-                    row = known.pop(item[0], None)
-                    is_same = row is not None and row[2] == item[1]
-                if not is_same:
+                path, state = (item.path, item.reason) if isinstance(item, FoundFile) else item
+                if known.pop(path, None) != state:
                     changed.append(item)
                     self.unread = len(changed) if self._done == 0 else 0
         except OSError as error:
@@ -134,7 +131,12 @@ class Scanner:
             return [], []
         self.offline = None
         unlisted = tuple(walk.unlisted)
-        return changed, [row.key for path, row in known.items() if not path.startswith(unlisted)]
+        paths, gone = [path for path in known if not path.startswith(unlisted)], list[int]()
+        with self._database.reading() as connection:
+            for start in range(0, len(paths), CHUNK):
+                some = files.c.path.in_(paths[start : start + CHUNK])
+                gone += connection.scalars(select(files.c.key).where(mine, some))
+        return changed, gone
 
     def _scan_again_soon(self) -> None:
         self._due = min(self._due, time.monotonic() + UNWATCHED_SECONDS)
