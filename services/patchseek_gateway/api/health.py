@@ -46,16 +46,19 @@ def get_metrics() -> Response:
     """Metrics in Prometheus's text format."""
     with gateway().database.reading() as connection:
         listed = connection.execute(select(collections)).all()
-    states = [one for row in listed for one in gateway().progress.of_collection(row)["indexes"]]
+    # A collection that is just being added has no scanner yet.
+    followed = [row for row in listed if row.key in gateway().scanners]
+    states = [one for row in followed for one in gateway().progress.of_collection(row)["indexes"]]
     metrics.IMAGES_WAITING.set(sum(state["waiting"] for state in states))
     metrics.IMAGES_PER_SECOND.set(sum(state["rate"] for state in states))
     processes: Counter[str] = Counter()
-    metrics.QUEUE_DEPTH.clear()
+    depths: Counter[str] = Counter()
     with suppress(Unavailable):
         for queue, depth in gateway().bus.queue_depths().items():
-            metrics.QUEUE_DEPTH.labels(queue).set(depth)
+            depths[queue.split(".")[1]] += depth
         for worker in gateway().bus.workers():
             processes[worker.kind] += worker.processes
-    for kind, _ in WORKER_OF.values():
+    for stage, (kind, _) in WORKER_OF.items():
+        metrics.QUEUE_DEPTH.labels(stage).set(depths[stage])
         metrics.WORKER_PROCESSES.labels(kind).set(processes[kind])
     return Response(generate_latest(), content_type=CONTENT_TYPE_LATEST)
