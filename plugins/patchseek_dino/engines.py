@@ -12,7 +12,7 @@ from patchseek.errors import PatchseekError
 if TYPE_CHECKING:
     from patchseek_dino.network import Network
 
-EngineName = Literal["avx2", "onnx-int8", "onnx-float32"]
+EngineName = Literal["avx2", "avx512", "onnx-int8", "onnx-float32"]
 # (patches, their position embeddings) -> the class token, then a token for each patch
 Engine = Callable[[Array, Array], Array]
 
@@ -21,9 +21,10 @@ CPU_PROVIDER = "CPUExecutionProvider"
 
 def choose_engine(provider: str) -> EngineName:
     if provider == CPU_PROVIDER:
-        features = processor_features()
-        has_dot_product = features & {"avxvnni", "avx512vnni"}
-        return "avx2" if {"avx2", "fma"} <= features and not has_dot_product else "onnx-int8"
+        own = x86_engine()
+        # onnxruntime can use the 256-bit dot product, which the AVX2 kernels cannot.
+        is_outdone = own == "avx2" and "avxvnni" in processor_features()
+        return "onnx-int8" if own is None or is_outdone else own
 
     import onnxruntime
 
@@ -37,12 +38,23 @@ def choose_engine(provider: str) -> EngineName:
     return "onnx-float32"
 
 
+def x86_engine() -> EngineName | None:
+    """The one form in which Patchseek's own kernels compile on this host."""
+    features = processor_features()
+    if {"avx512vnni", "avx512bw"} <= features:
+        return "avx512"
+    return "avx2" if {"avx2", "fma"} <= features else None
+
+
 def processor_features() -> set[str]:
-    """The instruction sets that numba will compile for. Empty if it was told to use others."""
+    """The instruction sets that numba will compile for, as far as they are known."""
     from llvmlite import binding
 
-    overrides = "NUMBA_CPU_NAME", "NUMBA_CPU_FEATURES", "NUMBA_ENABLE_AVX", "NUMBA_DISABLE_JIT"
-    if any(name in os.environ for name in overrides):
+    if "NUMBA_DISABLE_JIT" in os.environ:
+        return set()
+    if (named := os.environ.get("NUMBA_CPU_FEATURES")) is not None:
+        return {name[1:] for name in named.split(",") if name.startswith("+")}
+    if "NUMBA_CPU_NAME" in os.environ or "NUMBA_ENABLE_AVX" in os.environ:
         return set()
     try:
         return {name for name, present in binding.get_host_cpu_features().items() if present}
@@ -51,8 +63,8 @@ def processor_features() -> set[str]:
 
 
 def prepare_arrays(network: Network, engine: EngineName) -> dict[str, Array]:
-    if engine == "avx2":
-        from patchseek_dino.avx2.engine import pack_network
+    if engine.startswith("avx"):
+        from patchseek_dino.x86.engine import pack_network
 
         return pack_network(network)
 
@@ -62,10 +74,10 @@ def prepare_arrays(network: Network, engine: EngineName) -> dict[str, Array]:
 
 
 def start_engine(arrays: dict[str, Array], engine: EngineName, provider: str) -> Engine:
-    if engine == "avx2":
-        from patchseek_dino.avx2.engine import Avx2Engine
+    if engine.startswith("avx"):
+        from patchseek_dino.x86.engine import X86Engine
 
-        return Avx2Engine(arrays)
+        return X86Engine(arrays)
 
     from patchseek_dino.graph import OnnxEngine
 

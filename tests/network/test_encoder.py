@@ -10,7 +10,7 @@ from safetensors.numpy import load_file
 from scipy.special import erf, softmax
 
 from patchseek_dino.encoder import Encoder
-from patchseek_dino.engines import processor_features
+from patchseek_dino.engines import x86_engine
 from patchseek_dino.network import resize_positions
 
 VIEWS = {
@@ -75,9 +75,9 @@ def expected(weights_file):
     return cache(lambda name: plain_forward(weights, VIEWS[name]))
 
 
-@pytest.fixture(scope="module", params=["onnx-float32", "onnx-int8", "avx2"])
+@pytest.fixture(scope="module", params=["onnx-float32", "onnx-int8", x86_engine()])
 def encoder(request, weights_file):
-    if request.param == "avx2" and "avx2" not in processor_features():
+    if request.param is None:
         pytest.skip("this processor has no AVX2")
     return Encoder(engine=request.param)
 

@@ -1,15 +1,19 @@
 """Low-precision arithmetic against float64, above all where a sum could overflow."""
 
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from scipy.special import erf, softmax
 
-from patchseek_dino.avx2.products import multiply_8_bit, multiply_16_bit, pack_8_bit, pack_16_bit
-from patchseek_dino.avx2.steps import apply_gelu, attend
-from patchseek_dino.engines import processor_features
+from patchseek_dino.engines import x86_engine
 from patchseek_dino.graph import round_to_8_bits
+from patchseek_dino.x86.products import multiply_8_bit, multiply_16_bit, pack_8_bit, pack_16_bit
+from patchseek_dino.x86.steps import apply_gelu, attend
 
-needs_avx2 = pytest.mark.skipif("avx2" not in processor_features(), reason="needs AVX2")
+needs_avx2 = pytest.mark.skipif(x86_engine() is None, reason="needs AVX2")
 
 VALUES = {
     "normal": lambda random, shape: random.normal(size=shape),
@@ -38,7 +42,7 @@ def test_products_hold_even_when_inputs_line_up_with_weights(kind, seed):
 @needs_avx2
 @pytest.mark.parametrize("shape", [(7, 128), (6, 256)])
 def test_operands_that_do_not_fit_are_refused(shape):
-    packed = pack_8_bit(np.ones((128, 16), np.float32), np.ones(16, np.float32))
+    packed = pack_8_bit(np.ones((128, 32), np.float32), np.ones(32, np.float32))
     with pytest.raises(ValueError, match="tiles"):
         multiply_8_bit(np.ones(shape, np.float32), packed)
 
@@ -52,6 +56,14 @@ def test_attention_matches_softmax_and_ignores_padding(count, sharpness):
     q, k, v = rows[:count].astype(float).reshape(count, 3, 6, 64).transpose(1, 2, 0, 3)
     exact = np.hstack(softmax(q @ k.swapaxes(1, 2), axis=-1) @ v)
     assert np.abs(attend(rows, count)[:count] - exact).max() < 0.02
+
+
+@pytest.mark.skipif(x86_engine() != "avx512", reason="the other tests ran the AVX2 form")
+def test_the_avx2_form_of_the_products_holds_too():
+    older = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma"}
+    command = [sys.executable, "-m", "pytest", "-n0", __file__, "-k", "test_products_hold"]
+    run = subprocess.run(command, env=os.environ | older, capture_output=True, text=True)
+    assert "30 passed" in run.stdout, run.stdout
 
 
 def test_gelu_matches_the_error_function():

@@ -103,7 +103,7 @@ def test_an_unavailable_provider_is_named(tmp_path):
     [
         ({"avx2", "fma"}, "avx2"),
         ({"avx2", "fma", "avxvnni"}, "onnx-int8"),
-        ({"avx2", "fma", "avx512vnni"}, "onnx-int8"),
+        ({"avx2", "fma", "avx512vnni", "avx512bw"}, "avx512"),
         ({"sse4.2"}, "onnx-int8"),
         ({"neon", "dotprod"}, "onnx-int8"),
     ],

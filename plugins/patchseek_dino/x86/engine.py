@@ -5,7 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from patchseek.bags import Array
-from patchseek_dino.avx2.products import (
+from patchseek_dino.network import LAYERS, PATCH_VALUES, PRECISE_LAYERS, Linear, Network
+from patchseek_dino.x86.products import (
     Packed,
     aligned_copy,
     multiply_8_bit,
@@ -13,9 +14,8 @@ from patchseek_dino.avx2.products import (
     pack_8_bit,
     pack_16_bit,
 )
-from patchseek_dino.avx2.steps import apply_gelu, attend, standardise
-from patchseek_dino.avx2.tiles import TILE_ROWS
-from patchseek_dino.network import LAYERS, PATCH_VALUES, PRECISE_LAYERS, Linear, Network
+from patchseek_dino.x86.steps import apply_gelu, attend, standardise
+from patchseek_dino.x86.tiles import TILE_ROWS
 
 TOKENS_AT_ONCE = 15 * TILE_ROWS  # their hidden values stay near the processor
 
@@ -48,7 +48,7 @@ def _copy(array: Array) -> Array:
     return aligned_copy(array.reshape(-1).view(np.int32)).view(array.dtype).reshape(array.shape)
 
 
-class Avx2Engine:
+class X86Engine:
     def __init__(self, arrays: dict[str, Array]) -> None:
         # numba allocates on 32-byte boundaries, where vector loads are fastest.
         self._arrays = arrays = {name: _copy(array) for name, array in arrays.items()}

@@ -12,18 +12,22 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from patchseek_dino.engines import x86_engine
+
+HAS_VNNI = x86_engine() == "avx512"
+LANES = 16 if HAS_VNNI else 8
 TILE_ROWS = 6
-TILE_COLUMNS = 16
-BLOCK_WORDS = 32  # 8-bit words that share a scale and are summed in 16 bits
+TILE_COLUMNS = 2 * LANES
+BLOCK_WORDS = 32  # 8-bit words that share a scale
 
 _INDEX, _WORD = ir.IntType(64), ir.IntType(32)
-_BYTES = ir.VectorType(ir.IntType(8), 32)
-_SHORTS = ir.VectorType(ir.IntType(16), 16)
-_WORDS = ir.VectorType(_WORD, 8)
-_FLOATS = ir.VectorType(ir.FloatType(), 8)
+_BYTES = ir.VectorType(ir.IntType(8), 4 * LANES)
+_SHORTS = ir.VectorType(ir.IntType(16), 2 * LANES)
+_WORDS = ir.VectorType(_WORD, LANES)
+_FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _FUSED = ("contract",)
-# Twelve sums, two weight vectors, one input and one product fill the sixteen registers.
-_HALVES = (0, 8)
+# Twelve sums, two weight vectors, one input and one product fill AVX2's sixteen registers.
+_HALVES = (0, LANES)
 _CELLS = [(row, half) for row in range(TILE_ROWS) for half in _HALVES]
 
 
@@ -60,9 +64,9 @@ class _Emitter:
         self.builder.store(vector, pointer, align=1)
 
     def repeated(self, kind: Any, array: Any, *indices: Any) -> Any:
-        """One 32-bit element in all eight places."""
+        """One 32-bit element in every lane."""
         element = self.builder.load(self.pointer(array, *indices))
-        zeros = ir.VectorType(element.type, 8)(None)
+        zeros = ir.VectorType(element.type, LANES)(None)
         first = self.builder.insert_element(zeros, element, _WORD(0))
         return self.builder.bitcast(self.builder.shuffle_vector(first, zeros, _WORDS(None)), kind)
 
@@ -72,12 +76,21 @@ class _Emitter:
     def pair_products(self, left: Any, right: Any) -> Any:
         """Multiply, and add neighbours into elements of twice the width."""
         name, kind = ("ub.sw", _SHORTS) if left.type == _BYTES else ("wd", _WORDS)
+        return self.instruction(f"avx2.pmadd.{name}", kind, left, right)
+
+    def add_products(self, sums: Any, left: Any, right: Any) -> Any:
+        if not HAS_VNNI:
+            return self.builder.add(sums, self.pair_products(left, right))
+        name = "vpdpbusd" if left.type == _BYTES else "vpdpwssd"
+        operands = (self.builder.bitcast(operand, _WORDS) for operand in (left, right))
+        return self.instruction(f"avx512.{name}.512", _WORDS, sums, *operands)
+
+    def instruction(self, name: str, kind: Any, *operands: Any) -> Any:
+        signature = ir.FunctionType(kind, [operand.type for operand in operands])
         function = cgutils.get_or_insert_function(
-            self.builder.module,
-            ir.FunctionType(kind, [left.type, right.type]),
-            f"llvm.x86.avx2.pmadd.{name}",
+            self.builder.module, signature, f"llvm.x86.{name}"
         )
-        return self.builder.call(function, [left, right])
+        return self.builder.call(function, operands)
 
     def multiply_add(self, left: Any, right: Any, addend: Any) -> Any:
         return self.builder.fadd(self.builder.fmul(left, right, flags=_FUSED), addend, flags=_FUSED)
@@ -88,7 +101,8 @@ def _tile(eight_bit: bool) -> Any:
         code = _Emitter(context, builder, signature, arguments)
         words, row_scales, panels, starts, column_scales, bias, out, top, panel = code.arguments
         rows = [code.plus(top, row) for row in range(TILE_ROWS)]
-        operand, partial = (_BYTES, _SHORTS) if eight_bit else (_SHORTS, _WORDS)
+        operand = _BYTES if eight_bit else _SHORTS
+        partial = _SHORTS if eight_bit and not HAS_VNNI else _WORDS
         block_words = _INDEX(BLOCK_WORDS) if eight_bit else code.size(words, 1)
 
         totals = {cell: code.variable(_FLOATS(None)) for cell in _CELLS}
@@ -108,11 +122,11 @@ def _tile(eight_bit: bool) -> Any:
                 }
                 for (row, half), running in sums.items():
                     inputs = code.repeated(operand, words, rows[row], depth)
-                    products = code.pair_products(inputs, weights[half])
-                    builder.store(builder.add(builder.load(running), products), running)
+                    added = code.add_products(builder.load(running), inputs, weights[half])
+                    builder.store(added, running)
             for (row, half), total in totals.items():
                 exact = builder.load(sums[row, half])
-                if eight_bit:
+                if partial == _SHORTS:
                     exact = code.pair_products(exact, _SHORTS([1] * 16))
                 scale = code.repeated(_FLOATS, row_scales, rows[row], block.index)
                 value = builder.sitofp(exact, _FLOATS)

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 
 from patchseek.bags import Array
-from patchseek_dino.avx2.products import kernel, multiply_16_bit, pack_16_bit
-from patchseek_dino.avx2.tiles import TILE_COLUMNS, TILE_ROWS
 from patchseek_dino.network import EPSILON, HEAD_WIDTH, WIDTH
+from patchseek_dino.x86.products import kernel, multiply_16_bit, pack_16_bit
+from patchseek_dino.x86.tiles import TILE_COLUMNS, TILE_ROWS
 
 QUERIES_AT_ONCE = 8 * TILE_ROWS  # their scores stay in the processor's cache
 GELU_REACH = 4.5  # beyond it, GELU is max(x, 0) to within 2e-5

@@ -8,8 +8,9 @@ import numpy as np
 from numba import njit
 
 from patchseek.bags import Array
-from patchseek_dino.avx2.tiles import (
+from patchseek_dino.x86.tiles import (
     BLOCK_WORDS,
+    HAS_VNNI,
     TILE_COLUMNS,
     TILE_ROWS,
     tile_8_bit,
@@ -31,7 +32,7 @@ class Packed(NamedTuple):
     """The right side of a product, in panels of TILE_COLUMNS columns.
 
     panels: (panels, words, TILE_COLUMNS) int32. starts: (panels, blocks, TILE_COLUMNS) int32,
-    what each 16-bit sum begins at; empty for 16-bit operands. scales, bias: (columns,) float32.
+    what each sum begins at; empty for 16-bit operands. scales, bias: (columns,) float32.
     """
 
     panels: Array
@@ -51,7 +52,9 @@ def pack_8_bit(matrix: Array, bias: Array) -> Packed:
     rounded = np.rint(runs / scales[:, None, None, None, None]).astype(np.int8)
     words = np.ascontiguousarray(np.moveaxis(rounded, 4, 2)).reshape(columns, -1).view(np.int32)
     # Inputs are stored plus 128. Starting below zero cancels that, since the sums wrap around.
-    starts = (-128 * rounded.sum(axis=(3, 4))).astype(np.int16).reshape(columns, -1).view(np.int32)
+    offsets = -128 * rounded.sum(axis=(3, 4))
+    starts = offsets.sum(axis=2).astype(np.int32) if HAS_VNNI else offsets.astype(np.int16)
+    starts = starts.reshape(columns, -1).view(np.int32)
     return Packed(_in_panels(words), _in_panels(starts), scales, bias)
 
 
