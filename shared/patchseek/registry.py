@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import hashlib
 import inspect
+import json
 import re
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import redirect_stdout
 from functools import partial
-from importlib.metadata import entry_points
+from importlib.metadata import Distribution, entry_points
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
@@ -40,9 +42,10 @@ class Registry:
             if point.dist and point.dist.name == "patchseek":
                 self._load(point.value, point.load, rehearsed=False)
             elif not built_in_only:
-                self._load(point.value, point.load, rehearsed=point.module not in sys.modules)
+                is_new = point.module not in sys.modules
+                self._load(point.value, point.load, is_new, is_draft=_is_editable(point.dist))
         for file in dict.fromkeys(files):
-            self._load(str(file), partial(_import_file, file), rehearsed=True)
+            self._load(str(file), partial(_import_file, file), rehearsed=True, is_draft=True)
 
     def generator(self, name: str, options: Mapping[str, Any] | None = None) -> Generator:
         return cast(Generator, self.create(name, "generator", options))
@@ -72,13 +75,16 @@ class Registry:
         )
         raise PluginError(". ".join([known, *self.problems.values()]))
 
-    def _load(self, source: str, load: Loader, rehearsed: bool) -> None:
+    def _load(self, source: str, load: Loader, rehearsed: bool, is_draft: bool = False) -> None:
         try:
             if rehearsed:
-                rehearse(partial(_plugins_of, load))
+                rehearse(lambda: _plugins_of(load()))
             # What a plugin prints must not get into the output of a command.
             with redirect_stdout(sys.stderr):
-                plugins = _plugins_of(load)
+                module = load()
+                plugins = _plugins_of(module)
+            if is_draft:
+                plugins = [_with_digest(plugin, module) for plugin in plugins]
         except (Exception, SystemExit) as error:
             cause = error if isinstance(error, PluginError) else repr(error)
             self.problems[source] = f"Plugin {source} failed to load: {cause}"
@@ -99,7 +105,7 @@ class Registry:
             self.plugins[name], self.sources[name] = plugin, source
 
 
-def _plugins_of(load: Loader) -> list[type[Plugin]]:
+def _plugins_of(module: object) -> list[type[Plugin]]:
     found: list[type[Plugin]] = []
 
     def register(base: type[Plugin], plugin: type[Plugin]) -> None:
@@ -107,7 +113,7 @@ def _plugins_of(load: Loader) -> list[type[Plugin]]:
         found.append(plugin)
 
     # A manager per source, so that a fault can be traced to it.
-    module, manager = load(), pluggy.PluginManager("patchseek")
+    manager = pluggy.PluginManager("patchseek")
     manager.add_hookspecs(hooks)
     manager.register(module)
     manager.check_pending()
@@ -143,10 +149,29 @@ def _check_declaration(base: type[Plugin], plugin: type[Plugin]) -> None:
     plugin.Options.model_json_schema()
 
 
+def _is_editable(distribution: Distribution | None) -> bool:
+    origin = json.loads((distribution and distribution.read_text("direct_url.json")) or "{}")
+    return origin.get("dir_info", {}).get("editable", False)
+
+
+def _with_digest(plugin: type[Plugin], module: Any) -> type[Plugin]:
+    """Nobody raises `version` for each experiment, and old and new vectors must not be mixed."""
+    top = sys.modules[module.__name__.partition(".")[0]]
+    files = [file for folder in getattr(top, "__path__", ()) for file in Path(folder).rglob("*.py")]
+    # An editor's lock file is a link to nowhere.
+    sources = (
+        file.read_bytes() for file in sorted(files or [Path(module.__file__)]) if file.exists()
+    )
+    version = f"{plugin.version}+{hashlib.sha256(b''.join(sources)).hexdigest()[:8]}"
+    kept = {"__doc__": plugin.__doc__, "__module__": plugin.__module__}
+    return type(plugin.__name__, (plugin,), kept | {"version": version})
+
+
 def _import_file(file: Path) -> ModuleType:
-    spec = spec_from_file_location(f"patchseek_file_{file.stem}", file)
+    spec = spec_from_file_location(f"patchseek_file_{file.stem.replace('.', '_')}", file)
     if spec is None or spec.loader is None:
         raise PluginError("a plugin file must end in .py")
     module = sys.modules[spec.name] = module_from_spec(spec)
-    spec.loader.exec_module(module)
+    # Cached bytecode would hide an edit of the same length within the same second.
+    exec(compile(file.read_bytes(), file, "exec", dont_inherit=True), vars(module))
     return module

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import signal
+import sys
 from collections.abc import Callable
 
 from patchseek.errors import PluginError
@@ -24,6 +25,7 @@ def rehearse(load: Callable[[], object]) -> None:
             nowhere = os.open(os.devnull, os.O_RDWR)
             for stream in range(3):
                 os.dup2(nowhere, stream)
+            sys.stdout = sys.stderr = os.fdopen(nowhere, "w")
             load()
         finally:
             os._exit(CAME_BACK)

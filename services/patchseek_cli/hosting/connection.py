@@ -92,6 +92,8 @@ def connect(
             for number in (signal.SIGTERM, signal.SIGHUP):
                 signal.signal(number, lambda number, _: sys.exit(128 + number))
             connection.await_services()
+            if settings.plugins and not (connection.stack or only_looking):
+                _require_plugin_files(connection.client, settings.plugins)
             yield connection
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
@@ -137,6 +139,24 @@ def _start(
     connection = Connection(_client(stack.address.url, stack.address.token), stack)
     connection.start_workers(*workers)
     return connection
+
+
+def _require_plugin_files(client: Client, files: Sequence[Path]) -> None:
+    """A server that was started before an edit would answer with the old code."""
+    from patchseek.registry import Registry
+
+    registry = Registry(files)
+    served = {plugin.name: plugin.version for plugin in client.plugins().items}
+    for name, plugin in registry.plugins.items():
+        file = registry.sources[name]
+        if Path(file) in files and served.get(name) != plugin.version:
+            raise PatchseekError(
+                f"the Patchseek at {client.http.url} has not loaded {file} as it is now: "
+                "restart it with --plugin, or use another data folder with --data"
+            )
+    for file in files:
+        if problem := registry.problems.get(str(file)):
+            raise PatchseekError(problem)
 
 
 def _client(url: str, token: str | None) -> Client:

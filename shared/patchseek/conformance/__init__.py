@@ -64,7 +64,8 @@ def _cause(error: BaseException) -> str:
     if isinstance(error, PatchseekError):
         return str(error)
     frames = traceback.extract_tb(error.__traceback__)
-    # The first frame outside Patchseek is the plugin's; deeper ones may be any library's.
+    # The first file outside Patchseek is the plugin's; deeper ones may be any library's.
     ours = Path(__file__).parents[1]
-    frame = next((f for f in frames if not Path(f.filename).is_relative_to(ours)), frames[-1])
+    first = next((f for f in frames if not Path(f.filename).is_relative_to(ours)), frames[-1])
+    frame = next(f for f in reversed(frames) if f.filename == first.filename)
     return f"{error!r} at {frame.filename}, line {frame.lineno}"
