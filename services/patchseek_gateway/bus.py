@@ -98,10 +98,9 @@ class Bus:
         job, queue = uuid.uuid4().hex, _queue(stage, plugin, urgent)
         self.await_worker(stage, plugin)
         with _needing_redis():
-            arguments = [task or stage, request.model_dump(), logs.request_id.get()]
-            self._celery.send_task(
-                "patchseek.job", arguments, task_id=job, queue=queue, argsrepr="", kwargsrepr=""
-            )
+            # Packed here, the request passes through Celery's consumer without being taken apart.
+            arguments = [task or stage, msgpack.packb(request.model_dump()), logs.request_id.get()]
+            broker.send_job(self._celery, queue, job, arguments)
             failed, body = msgpack.unpackb(self._await_reply(job, queue, stage, plugin))
         if not failed:
             return reply_type(**body)

@@ -12,6 +12,7 @@ from patchseek.settings import Settings
 
 HEARTBEAT_PREFIX = "patchseek:worker:"
 REPLY_PREFIX = "patchseek:reply:"
+TASK = "patchseek.job"
 SOCKET_SECONDS = 4
 
 
@@ -40,7 +41,6 @@ def celery_app(url: str) -> Celery:
         task_serializer="msgpack",
         accept_content=["msgpack"],
         task_ignore_result=True,
-        task_publish_retry_policy={"max_retries": 1, "interval_start": 0, "interval_step": 0},
         # With late acknowledgement a busy worker leaves the next job to an idle one.
         task_acks_late=True,
         worker_prefetch_multiplier=1,
@@ -54,10 +54,25 @@ def celery_app(url: str) -> Celery:
         broker_transport_options={
             "queue_order_strategy": "sorted",
             "priority_steps": [0],
-            # The gateway sends lost jobs again, long before Celery would.
-            "visibility_timeout": 24 * 3600,
+            # The gateway sends lost jobs again, so Redis need not keep a copy of each.
+            "ack_emulation": False,
             "socket_timeout": SOCKET_SECONDS,
             "socket_connect_timeout": 1,
         },
     )
     return app
+
+
+def send_job(app: Celery, queue: str, job: str, arguments: list[object]) -> None:
+    """The least that Celery's message protocol 2 asks for. `send_task` takes twice as long."""
+    with app.producer_pool.acquire(block=True) as producer:
+        producer.publish(
+            (arguments, {}, None),
+            headers={"lang": "py", "task": TASK, "id": job, "argsrepr": "", "kwargsrepr": ""},
+            correlation_id=job,
+            exchange="",
+            routing_key=queue,
+            serializer="msgpack",
+            retry=True,
+            retry_policy={"max_retries": 1, "interval_start": 0, "interval_step": 0},
+        )

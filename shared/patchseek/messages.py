@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal
+from collections.abc import Sequence
+from itertools import starmap
+from typing import Any, Literal, NamedTuple
 
+import msgpack
 from pydantic import BaseModel
 
 Box = tuple[float, float, float, float]
@@ -107,24 +110,29 @@ class PrepareRequest(BaseModel):
 BagRef = int | tuple[str, int]
 
 
-class Lesson(BaseModel):
+class Lesson(NamedTuple):
     bag: BagRef
     positive: bool
-    drawn: list[tuple[Box, BagRef]] = []
+    drawn: Sequence[tuple[Box, BagRef]] = ()
 
 
 class Ranking(BaseModel):
     """All that an order depends on, so that any learner worker gives the same one.
 
     Shown are the rows set in the packed bits `only` (all, if it is None) and not in `hidden`.
+    There may be thousands of lessons, so they are packed once and unpacked only to be fitted.
     """
 
     token: str
     manifest: Manifest
-    lessons: list[Lesson]
+    packed_lessons: bytes
     hidden: list[int]
     only: bytes | None
     seconds: float
+
+    @property
+    def lessons(self) -> list[Lesson]:
+        return list(starmap(Lesson, msgpack.unpackb(self.packed_lessons, use_list=False)))
 
 
 class OrderRequest(BaseModel):
@@ -138,6 +146,11 @@ class Order(BaseModel):
 
     total: int
     rows: bytes
+
+
+class VarietyRequest(BaseModel):
+    manifest: Manifest
+    rows: list[int]
 
 
 class PageRequest(OrderRequest):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import logging
 import os
@@ -119,12 +120,12 @@ def run_worker(role: Role, settings: Settings, registry: Registry, processes: in
             pipeline.expire(key, 120)
             pipeline.execute()
 
-    @app.task(name="patchseek.job", bind=True, shared=False)
-    def run_job(task: Any, name: str, request: dict[str, Any], request_id: str) -> None:
+    @app.task(name=broker.TASK, bind=True, shared=False)
+    def run_job(task: Any, name: str, packed: bytes, request_id: str) -> None:
         logs.request_id.set(request_id)
         logs.job_id.set(task.request.id)
         request_type, handler = role.handlers[name]
-        began = time.monotonic()
+        began, request = time.monotonic(), msgpack.unpackb(packed)
         result = _attempt(lambda: handler(workshop, request_type(**request)), heartbeat.name)
         reply(task.request.id, result)
         log.info("%s took %.0f ms", name, 1000 * (time.monotonic() - began))
@@ -144,6 +145,8 @@ def run_worker(role: Role, settings: Settings, registry: Registry, processes: in
     signals.worker_process_init.connect(start_process, weak=False)
     signals.setup_logging.connect(lambda **_: None, weak=False)
     app.steps["consumer"].add(_heartbeat_step(redis, heartbeat))
+    # Collecting garbage among the loaded modules would stall rounds, and unshare their pages.
+    gc.freeze()
     app.WorkController(
         hostname=heartbeat.name,
         queues=heartbeat.queues,

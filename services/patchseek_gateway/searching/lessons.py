@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from sqlalchemy import Connection, Row, select
+from itertools import starmap
+from typing import NamedTuple
+
+from sqlalchemy import Connection, Row, bindparam, select
 
 from patchseek.messages import Lesson
 from patchseek_gateway.catalogue.database import Database, among
@@ -13,27 +16,42 @@ from patchseek_gateway.searching.bag_finder import BagFinder, Wanted
 from patchseek_gateway.searching.boxes import to_fractions
 
 
-def marked_images(connection: Connection, session: Row, index: Row) -> list[Row]:
+class Marked(NamedTuple):
+    """Its fields are read many times as fast as those of a catalogue row."""
+
+    key: int
+    id: str
+    width: int
+    height: int
+    label: str
+    boxes: list[list[float]] | None
+    row: int | None
+
+
+_IN_INDEX = (entries.c["index"] == bindparam("index")) & (entries.c.image == marks.c.image)
+_MARKED = (
+    select(images.c.key, images.c.id, images.c.width, images.c.height)
+    .add_columns(marks.c.label, marks.c.boxes, entries.c.row)
+    .select_from(marks.join(images).outerjoin(entries, _IN_INDEX))
+    .where(marks.c.session == bindparam("session"))
+    .order_by(marks.c.is_example.desc(), images.c.digest)
+)
+
+
+def marked_images(connection: Connection, session: Row, index: Row) -> list[Marked]:
     """Examples first, then marks. A mark overrides an example of the same image.
 
     Within each, the order is by content, so it does not matter in which order marks were made.
     """
-    in_index = (entries.c["index"] == index.key) & (entries.c.image == marks.c.image)
-    query = (
-        select(images.c.key, images.c.id, images.c.width, images.c.height)
-        .add_columns(marks.c.label, marks.c.boxes, marks.c.is_example, entries.c.row)
-        .select_from(marks.join(images).outerjoin(entries, in_index))
-        .where(marks.c.session == session.id)
-        .order_by(marks.c.is_example.desc(), images.c.digest)
-    )
-    return list({mark.key: mark for mark in connection.execute(query)}.values())
+    found = connection.execute(_MARKED, {"index": index.key, "session": session.id}).all()
+    return list({mark.key: mark for mark in starmap(Marked, found)}.values())
 
 
 class Lessons:
     def __init__(self, database: Database, bag_finder: BagFinder, concepts: Concepts) -> None:
         self._database, self._bag_finder, self._concepts = database, bag_finder, concepts
 
-    def of(self, session: Row, index: Row, rows: int, marked: list[Row]) -> dict[str, Lesson]:
+    def of(self, session: Row, index: Row, rows: int, marked: list[Marked]) -> dict[str, Lesson]:
         """By image id, for a version of `index` that has `rows` rows."""
         lessons = self._inherited(session.concept, index, rows) if session.concept else {}
         for mark in marked:
@@ -43,7 +61,7 @@ class Lessons:
             raise Conflict("the session has nothing to look for: mark at least one image yes")
         return lessons
 
-    def _own(self, index: Row, rows: int, taught: list[Row]) -> dict[str, Lesson]:
+    def _own(self, index: Row, rows: int, taught: list[Marked]) -> dict[str, Lesson]:
         drawn = {
             mark.key: [to_fractions(box, mark.width, mark.height) for box in mark.boxes]
             for mark in taught
@@ -56,14 +74,14 @@ class Lessons:
         lessons = {}
         for mark in taught:
             bag = found.get((mark.key, None)) if mark.key in unindexed else mark.row
-            boxes = drawn.get(mark.key, [])
+            if bag is None:
+                continue
+            if not mark.boxes:
+                lessons[mark.id] = Lesson(bag, mark.label == "yes")
             # Without its boxes a mark would say something else, so it is then left out whole.
-            if bag is not None and all((mark.key, box) in found for box in boxes):
-                lessons[mark.id] = Lesson(
-                    bag=bag,
-                    positive=mark.label == "yes",
-                    drawn=[(box, found[mark.key, box]) for box in boxes],
-                )
+            elif all((mark.key, box) in found for box in drawn[mark.key]):
+                boxes = [(box, found[mark.key, box]) for box in drawn[mark.key]]
+                lessons[mark.id] = Lesson(bag, mark.label == "yes", boxes)
         return lessons
 
     def _inherited(self, concept: str, index: Row, rows: int) -> dict[str, Lesson]:
@@ -76,5 +94,5 @@ class Lessons:
         )
         with self._database.reading() as connection:
             for image, row in connection.execute(held.where(entries.c.row + 0 < rows)):
-                lessons[image] = lessons[image].model_copy(update={"bag": row})
+                lessons[image] = lessons[image]._replace(bag=row)
         return lessons

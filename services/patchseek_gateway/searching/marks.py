@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, Row, func, select
+from sqlalchemy import Connection, Row, bindparam, func, select
 from sqlalchemy.dialects.sqlite import insert
 
 from patchseek_gateway.browsing import describe_images
@@ -16,6 +16,16 @@ from patchseek_gateway.refusals import Invalid
 
 # Boxes from other tools often overshoot the edge a little.
 EDGE_SLACK_SHARE, EDGE_SLACK_PIXELS = 0.02, 2
+
+_MINE = (marks.c.session == bindparam("mine")) & (marks.c.is_example == bindparam("examples"))
+_SIZES = select(images.c.id, images.c.key, images.c.width, images.c.height).where(
+    among(images.c.id, "ids"), images.c.width.is_not(None)
+)
+_ENDS = select(func.max(marks.c.round), func.max(marks.c.position)).where(_MINE)
+_WITHDRAW = marks.delete().where(_MINE, among(marks.c.image, "keys"))
+_STORE = insert(marks).on_conflict_do_update(
+    marks.primary_key, set_={name: insert(marks).excluded[name] for name in ("label", "boxes")}
+)
 
 
 @dataclass(frozen=True)
@@ -36,11 +46,9 @@ def store_marks(
 ) -> None:
     """Store all or none, by default as a new round. An image's later mark replaces its earlier."""
     field = "examples" if examples else "marks"
-    wanted = select(images).where(among(images.c.id, [mark.image for mark in given]))
-    known = {image.id: image for image in connection.execute(wanted) if image.width}
-    mine = (marks.c.session == session) & (marks.c.is_example == examples)
-    ends = select(func.max(marks.c.round), func.max(marks.c.position)).where(mine)
-    last_round, last_position = connection.execute(ends).one()
+    found = connection.execute(_SIZES, {"ids": [mark.image for mark in given]}).all()
+    known, mine = {image[0]: image for image in found}, {"mine": session, "examples": examples}
+    last_round, last_position = connection.execute(_ENDS, mine).one()
     latest: dict[int, dict[str, Any]] = {}
     for position, mark in enumerate(given):
         if mark.image not in known:
@@ -59,11 +67,9 @@ def store_marks(
             "position": position + 1 + (last_position or 0),
         }
     if withdrawn := [key for key, row in latest.items() if row["label"] is None]:
-        connection.execute(marks.delete().where(mine, among(marks.c.image, withdrawn)))
+        connection.execute(_WITHDRAW, mine | {"keys": withdrawn})
     if kept := [row for row in latest.values() if row["label"] is not None]:
-        statement = insert(marks)
-        changes = {name: statement.excluded[name] for name in ("label", "boxes")}
-        connection.execute(statement.on_conflict_do_update(marks.primary_key, set_=changes), kept)
+        connection.execute(_STORE, kept)
 
 
 def fitted_box(box: Sequence[float], image: Row, field: str) -> list[float]:

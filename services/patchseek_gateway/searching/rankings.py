@@ -73,10 +73,11 @@ class Rankings:
             only = self._mask(connection, index, manifest.rows, filters, revision)
             if within is not None:
                 only = _narrowed(connection, index, manifest.rows, only, within)
+        lessons = self._lessons.of(session, index, manifest.rows, marked)
         ranking = Ranking(
             token="",
             manifest=manifest,
-            lessons=list(self._lessons.of(session, index, manifest.rows, marked).values()),
+            packed_lessons=msgpack.packb(list(lessons.values())),
             hidden=[m.row for m in marked if m.row is not None and m.row < manifest.rows],
             only=only,
             seconds=self._seconds,

@@ -7,7 +7,7 @@ import time
 from collections import Counter
 from typing import Any
 
-from sqlalchemy import Connection, Row, false, func, select, update
+from sqlalchemy import Connection, Row, bindparam, false, func, select, update
 
 from patchseek.learner import Learner
 from patchseek_gateway.catalogue.tables import concepts, marks, sessions
@@ -16,9 +16,12 @@ from patchseek_gateway.library import collection_by_key, find_index
 from patchseek_gateway.refusals import NotFound
 from patchseek_gateway.searching.marks import list_marks
 
+_SESSION = select(sessions).where(sessions.c.id == bindparam("id"))
+_CHANGE = update(sessions).where(sessions.c.id == bindparam("which")).returning(sessions)
+
 
 def find_session(connection: Connection, session_id: str) -> Row:
-    session = connection.execute(select(sessions).where(sessions.c.id == session_id)).first()
+    session = connection.execute(_SESSION, {"id": session_id}).first()
     if session is None:
         raise NotFound(f"no session has the id {session_id!r}")
     return session
@@ -59,10 +62,8 @@ def create_session(
 
 
 def change_session(connection: Connection, session: Row, **columns: Any) -> Row:
-    change = update(sessions).where(sessions.c.id == session.id)
-    return connection.execute(
-        change.values(updated=time.time(), **columns).returning(sessions)
-    ).one()
+    changes = {"which": session.id, "updated": time.time(), **columns}
+    return connection.execute(_CHANGE, changes).one()
 
 
 def describe_session(connection: Connection, session: Row) -> dict[str, Any]:
