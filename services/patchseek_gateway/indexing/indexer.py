@@ -50,6 +50,7 @@ class Work:
     workers: int = 1
     paused_until: float = 0
     trouble: str | None = None
+    is_unstaffed: bool = False
     commits: deque[tuple[float, int]] = field(default_factory=lambda: deque(maxlen=4096))
 
     def rate(self) -> float:
@@ -97,8 +98,10 @@ class Indexer:
         generator = generator_of(index)
         slots = {stage: self._bus.slots(stage, generator, max_age=0.25) for stage in STAGES}
         if absent := [stage for stage in STAGES if not slots[stage]]:
-            work.trouble = self._bus.absence(absent[0], generator)
+            work.trouble, work.is_unstaffed = self._bus.absence(absent[0], generator), True
             return
+        if work.is_unstaffed:
+            work.trouble, work.is_unstaffed = None, False
         work.workers = slots["describe"]
         while self._in_flight <= sum(slots.values()) and (keys := self._claim(index, work)):
             threading.Thread(target=self._run, args=(index, work, keys), daemon=True).start()
