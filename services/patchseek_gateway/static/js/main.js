@@ -25,6 +25,7 @@ const COLLECTION_VIEWS = new Map([
   ["concepts", conceptsView],
   ["library", libraryView],
 ]);
+const LINGER_MS = 250;
 const view = document.getElementById("view");
 const nextSignal = latest();
 let signInFailure = "";
@@ -36,7 +37,7 @@ function showAlone(title, content, signal) {
 }
 
 function showSignIn() {
-  if (view.querySelector(".sign-in")) return;
+  if (view.querySelector(".sign-in:not([inert])")) return;
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
   showAlone("Sign in", signInForm(signInFailure, route), nextSignal());
 }
@@ -87,9 +88,18 @@ async function showRoute(signal) {
   else showFirstCollection(signal);
 }
 
+/** The old view stays for a moment and takes no input, so that a quick change does not flash. */
+function leaveView(signal) {
+  const old = view.firstElementChild;
+  old.inert = true;
+  const showLoading = () =>
+    old.isConnected && !signal.aborted && fill(view, loadingState("Loading…"));
+  setTimeout(showLoading, LINGER_MS);
+}
+
 async function route() {
   const signal = nextSignal();
-  fill(view, loadingState("Loading…"));
+  leaveView(signal);
   try {
     await showRoute(signal);
   } catch (error) {

@@ -3,7 +3,7 @@
 import { MOST_PER_REQUEST, get, post, thumbnailUrl } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { nameOf, plural } from "../lib/format.js";
-import { onKeys } from "../lib/keys.js";
+import { onKeys, topDialog } from "../lib/keys.js";
 import { LongList, fixedList } from "../lib/lists.js";
 import {
   collectionLink,
@@ -77,6 +77,14 @@ export function browseView(view, name, signal) {
     look: ".primary.floating",
     hidden: true,
   });
+  const isInUse = () =>
+    topDialog() || grid.element.scrollTop || grid.element.matches(":hover, :focus-within");
+  /** Loads the images again, or only offers to if that would move them under the user. */
+  const renew = (offer) => {
+    if (!isInUse()) return load();
+    refresh.lastChild.textContent = offer;
+    refresh.hidden = false;
+  };
   const fetchPart = (part, loading) =>
     get(
       `/collections/${name}/images`,
@@ -97,6 +105,7 @@ export function browseView(view, name, signal) {
   };
   const work = async (loading) => {
     refresh.hidden = true;
+    refresh.lastChild.textContent = "Show new images";
     indexed = collections.named(name).indexed;
     growing = isSmall() && collections.named(name).state === "indexing" ? [] : null;
     const list = await (growing
@@ -111,12 +120,17 @@ export function browseView(view, name, signal) {
   const follow = async (collection) => {
     if (stage.isBusy) return;
     if (!grid.list.count) return load();
-    if (collection.indexed === indexed) return;
-    if (!growing || !isSmall() || collection.indexed < indexed) return (refresh.hidden = false);
-    indexed = collection.indexed;
-    await grow(growing, signal);
-    grid.list.onchange?.();
-    showTotal();
+    const isReady = collection.state === "ready";
+    if (collection.indexed !== indexed) {
+      if (!growing || !isSmall() || collection.indexed < indexed)
+        return isReady ? renew("Show new images") : (refresh.hidden = false);
+      indexed = collection.indexed;
+      await grow(growing, signal);
+      grid.list.onchange?.();
+      showTotal();
+    }
+    // They came in the order of indexing, which is one folder after another.
+    if (growing && isReady) await renew("Show a varied sample");
   };
 
   const filters = filterBar(name, load, signal);
@@ -136,7 +150,7 @@ export function browseView(view, name, signal) {
           h("h1", "What are you looking for?"),
           h(
             "p",
-            "Open an image that shows it and drag a box around it. Or drop or paste an image of your own.",
+            "Open an image and drag a box around it, or drop or paste one of your own.",
           ),
         ),
         button("Use my own image", () => chooseFile(IMAGE_TYPES, startFromFile), {

@@ -64,7 +64,7 @@ function entry(name, index, isDefault, isOnly) {
     fill(
       state,
       now.state === "ready"
-        ? h("p", `Ready · ${plural(now.indexed, "image")}`)
+        ? h("p", `Ready · ${plural(now.indexed, "file")}`)
         : [progressBar(now), h("p", indexingText(now))],
       now.notice && h("p.problem", sentence(now.notice)),
     );

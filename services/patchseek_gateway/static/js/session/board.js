@@ -13,6 +13,8 @@ import { inspect } from "./inspector.js";
 import { NO_PAGE } from "./search.js";
 import { FOOTER, LABELS, labelOf, makeTile, membersOf } from "./tile.js";
 
+const STACK_TILE_SIZE = 280;
+
 export class Board extends Stage {
   /** The round that new marks join, and the token of the ranking that is shown. */
   round = NO_PAGE;
@@ -21,14 +23,14 @@ export class Board extends Stage {
   #anchor = 0;
 
   /** `note(index)` may give an element for a tile's corner. `dialog` is the one that holds the board. */
-  constructor(search, { label, signal, fit, note, dialog = null }) {
+  constructor(search, { label, signal, fit, size, note, dialog = null }) {
     const render = (item, index) => {
       const tile = makeTile(search, item, note?.(index));
       tile.addEventListener("click", (event) => this.#press(event, index));
       tile.addEventListener("contextmenu", (event) => this.#press(event, index));
       return tile;
     };
-    super(new Grid({ label, signal, fit, render, footer: FOOTER }), signal);
+    super(new Grid({ label, signal, fit, size, render, footer: FOOTER }), signal);
     this.search = search;
     this.element.append(this.#spoken);
     search.on("marks", () => this.grid.eachCell((tile) => tile.update()), signal);
@@ -135,7 +137,12 @@ export class Board extends Stage {
     const images = membersOf(item).map((image) => ({ ...image, similar: [] }));
     const dialog = titledDialog(".stack", plural(images.length, "near-identical image"));
     const signal = show(dialog);
-    const inner = new Board(this.search, { label: "Images in the stack", signal, dialog });
+    const inner = new Board(this.search, {
+      label: "Images in the stack",
+      size: STACK_TILE_SIZE,
+      signal,
+      dialog,
+    });
     Object.assign(inner, {
       round: this.round,
       ranking: this.ranking,

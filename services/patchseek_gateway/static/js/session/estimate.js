@@ -58,7 +58,7 @@ function rangeBar(found, { low, high }) {
 }
 
 function cutoffCard(search) {
-  const { cutoff, filters } = search.estimate;
+  const { cutoff } = search.estimate;
   if (!cutoff) {
     const save = button("Export the marks", () => exportDialog(search), {
       icon: "download",
@@ -75,7 +75,7 @@ function cutoffCard(search) {
   return h(
     ".card.finding",
     h("h3", "Suggested cut-off"),
-    h("p.big", `The next ${number(cutoff.count)}`),
+    h("p.big", plural(cutoff.count, "more image")),
     h(
       "p",
       `About ${percent(cutoff.precision)} of them match (${percent(cutoff.low)} to ${percent(cutoff.high)}), and they hold about ${percent(cutoff.recall)} of the matches left.`,
@@ -88,10 +88,7 @@ function cutoffCard(search) {
         icon: "download",
         look: ".primary",
       }),
-      linkButton(
-        "See the ranking",
-        sessionLink(search.session.id, "ranking", filtersIn(filters ?? {})),
-      ),
+      linkButton("See them", sessionLink(search.session.id, "ranking", { cutoff: "yes" })),
     ),
   );
 }

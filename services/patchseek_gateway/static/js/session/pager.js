@@ -30,11 +30,13 @@ export class Pager {
     const count = h("span.muted.marked-count");
     const next = button("Next page", () => this.#turn(false), {
       key: "Enter",
+      once: true,
       title: "Unmarked images stay unmarked",
     });
     const rest = button("The rest are no", () => this.#turn(true), {
       look: ".primary",
       key: "R",
+      once: true,
       title: "Mark the unmarked images no, and go on",
     });
     this.bar = actionBar(this.board, extras, count, next, rest);

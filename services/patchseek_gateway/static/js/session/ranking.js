@@ -2,9 +2,9 @@
 
 import { get } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { number, plural } from "../lib/format.js";
+import { number, percent, plural } from "../lib/format.js";
 import { LongList } from "../lib/lists.js";
-import { currentFilters, filtersIn } from "../lib/route.js";
+import { currentFilters, currentRoute, setQuery } from "../lib/route.js";
 import { button } from "../ui/controls.js";
 import { filterBar } from "../ui/filters.js";
 import { report, toast } from "../ui/toasts.js";
@@ -14,25 +14,16 @@ import { noResults, rankingTexts } from "./remedies.js";
 
 const EXPIRED = 410;
 
-/** The estimate's cut-off, which counts images under the filters that its sample was drawn with. */
-export function cutoffUnderFilters({ estimate }) {
-  const isSame =
-    JSON.stringify(filtersIn(estimate?.filters ?? {})) === JSON.stringify(currentFilters());
-  return isSame ? (estimate?.cutoff ?? null) : null;
-}
-
 export function rankingTab(search, signal) {
-  let cutoff;
-  const note = (index) => {
-    const place = number(index + 1);
-    if (index + 1 === cutoff?.count) return h(".rank.last", `${place} · cut-off`);
-    return h(index >= cutoff?.count ? ".rank.beyond" : ".rank", place);
-  };
+  const note = (index) => h(".rank", number(index + 1));
   const board = new Board(search, { label: "Ranking", signal, note });
   const total = h("span.muted");
-  const jump = button("Go to the cut-off", () => board.grid.focus(cutoff.count - 1), {
-    hidden: true,
-  });
+  const isCut = () => Boolean(currentRoute().query.cutoff && search.estimate.cutoff);
+  const switchCut = () => {
+    setQuery({ cutoff: isCut() ? "" : "yes" });
+    return load();
+  };
+  const cut = button("Stop at the cut-off", switchCut, { look: ".toggle", hidden: true });
 
   const onerror = (error) => {
     if (error.status !== EXPIRED) return report(error);
@@ -42,17 +33,22 @@ export function rankingTab(search, signal) {
   const load = (index = 0) => {
     const work = async (loading) => {
       search.forgetHistory();
-      const query = { ...currentFilters(), outline: true };
       await search.refreshEstimate(loading);
+      const query = { ...currentFilters(), outline: true, cutoff: isCut() || null };
       const fetchPart = async (part) => {
         const page = await get(`${search.path}/results`, { ...query, ...part }, loading);
         board.ranking = query.ranking = page.ranking;
+        delete query.cutoff; // The token pins it.
         return page;
       };
       const list = await LongList.open(fetchPart, onerror);
-      cutoff = cutoffUnderFilters(search);
-      jump.hidden = !cutoff;
-      total.textContent = `${plural(list.count, "unmarked image")}, best first`;
+      const { cutoff } = search.estimate;
+      Object.assign(cut, { hidden: !cutoff, ariaPressed: String(isCut()) });
+      const about =
+        isCut() && list.count === cutoff.count
+          ? `about ${percent(cutoff.precision)} of them matches`
+          : "best first";
+      total.textContent = `${plural(list.count, "unmarked image")}, ${about}`;
       if (list.count) board.show(list);
       else board.cover(noResults(search, filters));
       if (index) board.grid.focus(index);
@@ -70,7 +66,7 @@ export function rankingTab(search, signal) {
     elements: [
       toolbar(signal, filters.element),
       board.element,
-      actionBar(board, total, jump, again),
+      actionBar(board, total, cut, again),
     ],
     load,
   };

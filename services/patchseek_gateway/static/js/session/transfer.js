@@ -39,7 +39,10 @@ export function exportDialog(search, chosen = "marks") {
   const filtered = h("input", { type: "checkbox", checked: true });
   showTop();
   const content = [
-    field("What", extent, "Your marks and boxes are kept apart from predictions."),
+    field("What", extent, [
+      "Your marks and boxes are kept apart from predictions.",
+      !search.estimate?.left && " To stop where the matches end, first ask “How many are left?”",
+    ]),
     topField,
     field("Format", format),
     isFiltered() && field("Keep to the current filters", filtered),

@@ -17,6 +17,7 @@ const GROUPS = {
     ["Open a stack", "S"],
     ["Zoom to the matches", "C"],
     ["Heat map, in the large view", "H"],
+    ["Zoom, in the large view", "+", "-"],
     ["Filter by file name", "/"],
     ["This list", "?"],
   ],
@@ -33,6 +34,8 @@ const GROUPS = {
     ["No", "Right click"],
     ["Yes, from the last tile to this one", "Shift + click"],
     ["Draw one more box", "Shift + drag"],
+    ["Zoom, in the large view", "Wheel"],
+    ["Pan", "Right drag"],
   ],
 };
 

@@ -6,6 +6,7 @@ import { prefs } from "../lib/prefs.js";
 import { collectionLink } from "../lib/route.js";
 import { button, dropdown, iconButton, linkButton, tab } from "../ui/controls.js";
 import { icon } from "../ui/icons.js";
+import { addFolder } from "./add-folder.js";
 import { collections } from "./collections.js";
 import { showShortcuts } from "./shortcuts.js";
 
@@ -49,8 +50,8 @@ function collectionMenu(name, section) {
     "aria-label": `Collection: ${name}`,
   });
   opener.append(icon("down"));
-  const advice = h("p.hint", "To add one, run ", h("code", "patchseek serve FOLDER"), ".");
-  return dropdown(opener, panel, () => fill(panel, collections.items.map(entry), advice));
+  const add = button("Add a folder", addFolder, { icon: "plus", look: ".menu-item" });
+  return dropdown(opener, panel, () => fill(panel, collections.items.map(entry), add));
 }
 
 function status(name) {
@@ -66,7 +67,7 @@ function status(name) {
       progress,
       busy
         ? [progressBar(busy), h("span", indexingText(busy))]
-        : plural(collection.indexed, "image"),
+        : plural(collection.indexed, "file"),
     );
     fill(problems, icon("warning"), plural(troubled, "problem"));
     problems.hidden = !troubled;

@@ -5,10 +5,13 @@ import { prefs } from "../lib/prefs.js";
 import { icon } from "./icons.js";
 import { reporting } from "./toasts.js";
 
-/** `look` adds classes. While `action` is under way the button is busy; a failure is shown. */
-export function button(text, action, { icon: name, look = "", key, ...attributes } = {}) {
-  const onclick = async () => {
-    if (element.ariaBusy) return;
+/**
+ * While `action` is under way the button is busy; a failure is shown. `look` adds classes. With
+ * `once`, a double click counts as one.
+ */
+export function button(text, action, { icon: name, look = "", key, once, ...attributes } = {}) {
+  const onclick = async (event) => {
+    if (element.ariaBusy || (once && event.detail > 1)) return;
     element.ariaBusy = "true";
     await reporting(action);
     element.ariaBusy = null;
@@ -49,7 +52,10 @@ export function toggle(text, pref, signal, options) {
 export function sizeSlider() {
   const onchange = (event) => (prefs.size = event.target.valueAsNumber);
   const range = { type: "range", min: 140, max: 380, step: 40, value: prefs.size };
-  return h("input.size", { ...range, onchange, "aria-label": "Tile size", title: "Tile size" });
+  // After a drag, the keys belong to the tiles again.
+  const onclick = (event) => event.target.blur();
+  const names = { "aria-label": "Tile size", title: "Tile size" };
+  return h("input.size", { ...range, ...names, onchange, onclick });
 }
 
 export function field(label, control, hint) {

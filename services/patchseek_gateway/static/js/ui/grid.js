@@ -19,7 +19,7 @@ export class Grid {
 
   /**
    * `render(item, index)` makes a cell, and `footer` is the height of what it has below its
-   * picture. With `fit`, a whole number of rows fills the view.
+   * picture. With `fit`, a whole number of rows fills the view. `size` overrides the user's tile size.
    */
   constructor({ label, signal, ...options }) {
     this.#options = { footer: 0, ...options };
@@ -129,10 +129,10 @@ export class Grid {
   }
 
   #measure() {
-    const { footer, fit } = this.#options;
+    const { footer, fit, size = prefs.size } = this.#options;
     const view = this.element.clientHeight;
     const [across, down] = [this.element.clientWidth, view].map((side) => side - 2 * PADDING + GAP);
-    const columns = Math.max(2, Math.round(across / (prefs.size + GAP)));
+    const columns = Math.max(2, Math.round(across / (size + GAP)));
     const width = Math.max(60, across / columns - GAP);
     const natural = Math.round(width * PICTURE_SHAPE + footer);
     const rows = Math.max(1, Math.round(down / (natural + GAP)));

@@ -16,6 +16,8 @@ const PATHS = {
   down: "M7 10l5 5 5-5",
   plus: "M12 5v14M5 12h14",
   search: `${ring(11, 11, 6.5)}M16 16l4 4`,
+  larger: `${ring(11, 11, 6.5)}M16 16l4.5 4.5M8.5 11h5M11 8.5v5`,
+  smaller: `${ring(11, 11, 6.5)}M16 16l4.5 4.5M8.5 11h5`,
   image: `${FRAME}${ring(9, 9.5, 1.2)}M5 19l9.5-8 5.5 5`,
   folder: "M3.5 7a2 2 0 0 1 2-2H9l2.5 2.5h7a2 2 0 0 1 2 2V17a2 2 0 0 1-2 2h-13a2 2 0 0 1-2-2z",
   calendar: `${FRAME}M4 9.5h16M8.5 2.5v3m7-3v3`,

@@ -8,6 +8,7 @@ import { BoxEditor } from "./box-editor.js";
 import { iconButton } from "./controls.js";
 import { show } from "./dialogs.js";
 import { framed, photo } from "./picture.js";
+import { Zoom } from "./zoom.js";
 
 function facts(image) {
   const rows = [
@@ -30,6 +31,7 @@ export class Lightbox {
   #picture = h(".lightbox-picture");
   #facts = h("dl.facts");
   #grid;
+  #zoom;
   #options;
 
   /**
@@ -54,11 +56,20 @@ export class Lightbox {
     this.dialog = h(
       "dialog.lightbox",
       { "aria-label": "Large view" },
-      h(".lightbox-head", { "aria-live": "polite" }, this.#title, this.#place),
+      h(
+        ".lightbox-head",
+        h(".lightbox-title", { "aria-live": "polite" }, this.#title, this.#place),
+        iconButton("smaller", "Zoom out", () => this.#zoom.by(1 / 2)),
+        iconButton("larger", "Zoom in", () => this.#zoomIn()),
+      ),
       this.stage,
       h(".lightbox-panel", this.panel, h("section", h("h3", "Details"), this.#facts)),
       iconButton("no", "Close", () => this.close(), { look: ".quiet.square.lightbox-close" }),
     );
+    // After a click on a button, Enter and Space mean what they did before.
+    this.dialog.addEventListener("click", ({ detail, target }) => {
+      if (detail && target.closest("button") === document.activeElement) this.stage.focus();
+    });
     this.signal = show(this.dialog);
     this.signal.addEventListener("abort", () => grid?.focus());
   }
@@ -68,7 +79,13 @@ export class Lightbox {
       arrowleft: () => this.step(-1),
       arrowright: () => this.step(1),
     };
-    onKeys({ space: () => this.close(), ...stepping, ...keys }, this.signal, this.dialog);
+    const zooming = {
+      "+": () => this.#zoomIn(),
+      "=": () => this.#zoomIn(),
+      "-": () => this.#zoom.by(1 / 2),
+    };
+    const all = { space: () => this.close(), ...stepping, ...zooming, ...keys };
+    onKeys(all, this.signal, this.dialog);
     this.#show(this.image ?? this.#grid.current);
   }
 
@@ -84,6 +101,12 @@ export class Lightbox {
     this.#show(image);
   }
 
+  /** Closes in on the latest box, or else on the match. */
+  #zoomIn() {
+    const box = this.editor.boxes.at(-1) ?? this.image.box;
+    this.#zoom.by(2, box && [(box[0] + box[2]) / 2, (box[1] + box[3]) / 2]);
+  }
+
   #show(image) {
     if (this.#picture.contains(document.activeElement)) this.stage.focus();
     this.image = image;
@@ -91,7 +114,9 @@ export class Lightbox {
     this.overlay = h(".overlay");
     // The thumbnail is at hand, and shows until the preview has arrived.
     const photos = [photo(thumbnailUrl(image)), photo(previewUrl(image), nameOf(image))];
-    fill(this.#picture, framed(image, null, photos, this.overlay, this.editor.element));
+    this.#zoom = new Zoom(image);
+    const layers = [photos, this.#zoom.detail, this.overlay, this.editor.element];
+    fill(this.#picture, this.#zoom.control(framed(image, null, layers)));
     fill(this.#facts, facts(image));
     this.#title.textContent = nameOf(image);
     if (this.#grid) {

@@ -7,7 +7,7 @@ const CROP_MARGIN = 0.15;
 // A part of an outline is left out if it is this much smaller than the largest.
 const SPECK = 0.2;
 const THUMBNAIL_SIDE = 384;
-const PREVIEW_SIDE = 1024;
+export const PREVIEW_SIDE = 1024;
 // A crop is cut from the smallest source that gives it this many pixels.
 const SHARP_SIDE = 200;
 
@@ -85,6 +85,10 @@ export function placeBox(element, image, [x0, y0, x1, y1]) {
   return element;
 }
 
+/** A box cut from the original file, placed over that part of the frame. */
+export const cropPhoto = (image, box, size) =>
+  placeBox(photo(url(`/images/${image.id}/crop`, { box: box.join(), size })), image, box);
+
 function around(image, boxes) {
   const edge = (pick, side) => pick(...boxes.map((box) => box[side]));
   const [x0, y0, x1, y1] = [
@@ -108,8 +112,7 @@ function zoomedPhotos(image, view) {
   const isEnough = (source) => source >= longest || (side / longest) * source >= SHARP_SIDE;
   if (isEnough(THUMBNAIL_SIDE)) return photo(thumbnailUrl(image));
   if (isEnough(PREVIEW_SIDE)) return photo(previewUrl(image));
-  const detail = photo(url(`/images/${image.id}/crop`, { box: view.join() }));
-  return [photo(previewUrl(image)), placeBox(detail, image, view)];
+  return [photo(previewUrl(image)), cropPhoto(image, view)];
 }
 
 /** A small picture of `image` with `regions`, which are {boxes, outline, box}. */
