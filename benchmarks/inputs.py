@@ -20,10 +20,10 @@ def parser_for(description):
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--sets", type=Path, default=Path(__file__).parents[2] / "shared" / "data")
     parser.add_argument(
-        "--work",
+        "--keep",
         type=lambda text: Path(text).resolve(),
         default=Path(tempfile.gettempdir()).resolve() / "patchseek-benchmarks",
-        help="where inputs are kept between runs",
+        help="where built inputs and collections are kept, for every benchmark to share",
     )
     return parser
 
@@ -56,13 +56,18 @@ def unless_made(folder):
 
 
 def _folder(arguments, kind, count, write):
-    folder, sources = arguments.work / f"{kind}-{count}", labelled_files(arguments.sets)
+    folder, sources = arguments.keep / f"{kind}-{count}", labelled_files(arguments.sets)
     with unless_made(folder) as is_missing:
         for number in range(count if is_missing else 0):
             file, label = sources[number % len(sources)]
             (folder / label).mkdir(exist_ok=True)
             write(file, folder / label / f"{number}.jpg", np.random.default_rng(number))
     return folder
+
+
+def files_in(folder):
+    """In the order in which they were made, which mixes the sets."""
+    return sorted(folder.glob("*/*"), key=lambda file: int(file.stem))
 
 
 def photos(arguments, count):

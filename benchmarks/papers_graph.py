@@ -7,8 +7,8 @@ for every pair is scaled up from a sample of rows, which also give the true neig
 import time
 
 import numpy as np
-from benchmarks.papers_common import pictures_and_classes, timed_map
 
+from benchmarks.papers_common import pictures_and_classes, timed_map
 from patchseek import Bag, Example, Index
 from patchseek.likeness import evenly
 from patchseek_cli.research.summary import Table

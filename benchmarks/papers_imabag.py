@@ -1,13 +1,13 @@
 """ImaBag beside the same five steps built from MiniSom and scikit-image."""
 
 import numpy as np
-from benchmarks.papers_common import compared_rows, pictures_and_classes, precisions, timed_map
 from minisom import MiniSom
 from scipy.spatial.distance import cdist
 from skimage.filters.rank import windowed_histogram
 from skimage.graph import RAG
 from skimage.measure import label
 
+from benchmarks.papers_common import compared_rows, pictures_and_classes, precisions, timed_map
 from patchseek import Bag
 from patchseek_cli.research.ranking import Ranker
 from patchseek_cli.research.results import Outcome

@@ -1,8 +1,8 @@
 """Random-walk segmentation beside scikit-image's normalised cut, on the same pictures."""
 
 import numpy as np
-from benchmarks.papers_common import compared_rows, timed_map
 
+from benchmarks.papers_common import compared_rows, timed_map
 from patchseek.label_maps import figure_of
 from patchseek.reading import read_picture
 from patchseek_cli.research.datasets import masked_images

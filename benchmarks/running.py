@@ -1,18 +1,23 @@
 """Runs the real services for a benchmark, and times what a user would wait for."""
 
 import random
+import re
 import statistics
 import tempfile
 import time
+from collections import Counter
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import psutil
 from tests.support.service import Process, Service
 
+from benchmarks import inputs
+
 PAGE = 16
 # Asking costs the gateway some time, so a long wait asks less often.
 POLL_SHARE, SHORTEST_POLL_SECONDS, LONGEST_POLL_SECONDS = 0.01, 0.05, 1
+SERVICE_TITLE = re.compile(r"patchseek (?:worker )?(gateway|segmentation|features|learner)")
 
 
 class Server(Service):
@@ -22,13 +27,13 @@ class Server(Service):
     def close(self):
         self.stop()
 
-    def settled(self, name, while_waiting=lambda: None, **expected):
+    def settled(self, name, while_waiting=lambda _: None, **expected):
         """The collection, once it is ready and has the expected figures."""
         began, expected = time.monotonic(), expected | {"state": "ready"}
         while not expected.items() <= (found := self.get(f"/collections/{name}")).items():
             assert not found["failed"] and self.process.poll() is None, self.output()
             assert "failed" not in (found["notice"] or ""), found["notice"]
-            while_waiting()
+            while_waiting(found)
             pause = POLL_SHARE * (time.monotonic() - began)
             time.sleep(min(max(pause, SHORTEST_POLL_SECONDS), LONGEST_POLL_SECONDS))
         return found
@@ -48,11 +53,11 @@ class Server(Service):
         return total / 1e9
 
     def cpu_seconds(self):
-        """By process title. Unlike the clock, it says something on a busy machine too."""
-        spent = {}
+        """By service. Unlike the clock, it says something on a busy machine too."""
+        spent = Counter()
         for process in self.members():
-            title = " ".join(process.cmdline()).strip()
-            spent[title] = spent.get(title, 0) + sum(process.cpu_times()[:2])
+            title = SERVICE_TITLE.match(" ".join(process.cmdline()))
+            spent[title[1] if title else "Redis and supervisor"] += sum(process.cpu_times()[:2])
         return spent
 
     def timed_scan(self, name):
@@ -79,6 +84,23 @@ def serving(*arguments, **options):
     return closing(Server(*arguments, **options))
 
 
+@contextmanager
+def timed_restart(collection, *arguments):
+    """A server on a data folder that is indexed already, and a table's row about its start."""
+    began = time.perf_counter()
+    with serving(*arguments) as server:
+        User(server, collection, 0)
+        yield (
+            server,
+            ("From a restart to the first results", f"{time.perf_counter() - began:.1f} s"),
+        )
+
+
+def warm_up(arguments, server):
+    """Has every process load its code, and every feature worker the network."""
+    server.index(inputs.crops(arguments, 32))
+
+
 def label_of(image):
     return image["paths"][0].partition("/")[0]
 
@@ -91,7 +113,8 @@ class User:
         offset = random.Random(seed).randrange(min(collection["indexed"], 3000))
         listed = server.get(f"/collections/{collection['name']}/images", offset=offset, limit=1)
         [self.example] = listed["items"]
-        self._session = server.start(self.example["id"], collection=collection["name"])
+        start = {"collection": collection["name"], "examples": [{"image": self.example["id"]}]}
+        self._session = "/sessions/" + server.post("/sessions", **start)["id"]
         self.page = self.results()
 
     def results(self, limit=PAGE, **query):

@@ -81,11 +81,11 @@ def build(arguments, previews=False):
     """The image folder and its data folder. The learner has yet to prepare a new one."""
     generator = Registry().generator("dino", {"detail": arguments.detail})
     name = f"synthetic-{arguments.images}-{generator.fingerprint()[:8]}{'-previews' * previews}"
-    home = arguments.work / name
+    home = arguments.keep / name
     with inputs.unless_made(home) as is_missing:
         if is_missing:
             sources = inputs.labelled_files(arguments.sets)[: arguments.real]
-            real = real_bags(arguments.work, generator, [file for file, _ in sources])
+            real = real_bags(arguments.keep, generator, [file for file, _ in sources])
             paths = _link_files(home, sources, arguments.images)
             decoded = (decode(file, PREVIEW_SIZE) for file, _ in sources)
             sizes = [_note_image(home, k, image, previews) for k, image in enumerate(decoded)]
