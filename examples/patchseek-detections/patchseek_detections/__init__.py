@@ -80,7 +80,7 @@ class Detections(Generator):
         except ValidationError as error:
             fault = error.errors()[0]
             raise PatchseekError(
-                f"{self.options.file} is neither a COCO nor a MegaDetector file: "
+                f"{self.options.file} is not a valid COCO or MegaDetector file: "
                 f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}"
             ) from None
         except ValueError as error:

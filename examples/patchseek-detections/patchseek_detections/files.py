@@ -6,12 +6,14 @@ import posixpath
 import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass, field
+from typing import Annotated
 
-from pydantic import BaseModel, Field, FiniteFloat, PositiveFloat
+from pydantic import BaseModel, Field, FiniteFloat, field_validator
 
 from patchseek import Box
 
 Rectangle = tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat]
+Side = Annotated[FiniteFloat, Field(gt=0)]
 
 
 @dataclass
@@ -33,20 +35,32 @@ class Listed:
 class CocoImage(BaseModel):
     id: int | str
     file_name: str
-    width: PositiveFloat
-    height: PositiveFloat
+    width: Side
+    height: Side
 
 
 class CocoAnnotation(BaseModel):
     image_id: int | str
-    # COCO Camera Traps files also label whole images.
-    bbox: Rectangle | tuple[()] | None = None
-    score: float = 1
+    bbox: Rectangle | None = None
+    score: FiniteFloat = 1
+
+    @field_validator("bbox", mode="before")
+    @classmethod
+    def _may_be_empty(cls, bbox: object) -> object:
+        """COCO Camera Traps files also label whole images."""
+        return None if bbox == [] else bbox
 
 
 class Coco(BaseModel):
     images: list[CocoImage]
     annotations: list[CocoAnnotation]
+
+    @field_validator("annotations")
+    @classmethod
+    def _in_pixels(cls, annotations: list[CocoAnnotation]) -> list[CocoAnnotation]:
+        if 0 < max((max(one.bbox) for one in annotations if one.bbox), default=0) <= 1:
+            raise ValueError("its boxes are fractions, and COCO's are in pixels")
+        return annotations
 
     def listed(self) -> dict[str, Listed]:
         by_id = {str(image.id): Listed((image.width, image.height)) for image in self.images}
@@ -57,8 +71,15 @@ class Coco(BaseModel):
 
 
 class Detection(BaseModel):
-    conf: float
+    conf: FiniteFloat
     bbox: Rectangle
+
+    @field_validator("bbox")
+    @classmethod
+    def _in_fractions(cls, bbox: Rectangle) -> Rectangle:
+        if max(bbox) > 2:  # A box may overhang the image a little.
+            raise ValueError("it is in pixels, and MegaDetector's boxes are fractions")
+        return bbox
 
 
 class DetectedImage(BaseModel):

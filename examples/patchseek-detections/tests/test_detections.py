@@ -21,7 +21,7 @@ def boxes(path, file=SAMPLE, size=(80, 40), **options):
 def coco(tmp_path):
     document = {
         "images": [{"id": 7, "file_name": "D:\\survey\\café.jpg", "width": 160, "height": 80}],
-        "annotations": [{"image_id": 7, "bbox": [40, 20, 80, 20]}, {"image_id": 7}],
+        "annotations": [{"image_id": 7, "bbox": [40, 20, 80, 20]}, {"image_id": 7, "bbox": []}],
     }
     file = tmp_path / "coco.json"
     file.write_text(json.dumps(document, ensure_ascii=False), encoding="utf-8-sig")
@@ -60,10 +60,28 @@ def test_boxes_for_a_turned_image_are_refused(coco):
         boxes("café.jpg", coco, size=(40, 80), strip="D:/survey")
 
 
-@pytest.mark.parametrize(("text", "message"), [("{", "not JSON"), ("[]", "neither a COCO")])
+def as_detected(conf, bbox):
+    return json.dumps({"images": [{"file": "0.png", "detections": [{"conf": conf, "bbox": bbox}]}]})
+
+
+def as_coco(bbox):
+    return json.dumps({"images": [], "annotations": [{"image_id": 1, "bbox": bbox}]})
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("{", "not JSON"),
+        ("[]", "not a valid COCO"),
+        (as_detected(np.nan, [0, 0, 1, 1]), "images.0.detections.0.conf: .* finite"),
+        (as_detected(1, [10, 10, 30, 20]), "it is in pixels"),
+        (as_coco([0.1, 0.1, 0.5, 0.5]), "its boxes are fractions"),
+        (as_coco([1, None, 5, 5]), "annotations.0.bbox.1: "),
+    ],
+)
 def test_a_bad_file_is_named(tmp_path, text, message):
     (tmp_path / "bad.json").write_text(text)
-    with pytest.raises(PatchseekError, match=f"bad.json is {message}"):
+    with pytest.raises(PatchseekError, match=f"bad.json is.* {message}"):
         boxes("0.png", tmp_path / "bad.json")
 
 
