@@ -38,7 +38,12 @@ class Plugin:
         try:
             self.options = self.Options.model_validate(options or {})
         except ValidationError as error:
-            faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
+            known = ", ".join(self.Options.model_fields) or "none"
+            clearer = {"extra_forbidden": f"there is no such option (it has {known})"}
+            faults = (
+                f"{'.'.join(map(str, fault['loc']))}: {clearer.get(fault['type'], fault['msg'])}"
+                for fault in error.errors()
+            )
             raise PluginError(f"bad option for {self}: {'; '.join(faults)}") from None
 
     def __str__(self) -> str:

@@ -79,7 +79,8 @@ def separate_stages(generator: Generator) -> None:
 
 def tells_pictures_apart(generator: Generator) -> None:
     """Let the vectors depend on the pixels, or nothing can be ranked."""
-    if np.array_equal(*(_bag(generator, _ordinary(seed)).instances for seed in (0, 1))):
+    one, other = (_bag(generator, _ordinary(seed)).instances for seed in (0, 1))
+    if np.array_equal(one, other):
         raise PluginError("two different pictures gave the same vectors")
 
 

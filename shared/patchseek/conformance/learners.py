@@ -80,7 +80,8 @@ def learns(learner: Learner) -> None:
 
 def repeatable(learner: Learner) -> None:
     """Any worker may answer any page: seed random numbers inside each call."""
-    if not np.array_equal(*(_scores(learner, Index.of(planted())) for _ in range(2))):
+    first, again = (_scores(learner, Index.of(planted())) for _ in range(2))
+    if not np.array_equal(first, again):
         raise PluginError("the same examples gave different scores")
 
 
