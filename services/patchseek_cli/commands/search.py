@@ -78,6 +78,14 @@ def _example_option(name: str, text: str, required: bool = False) -> Any:
     "--save", metavar="NAME", help="Keep the search as a session, for the page or export."
 )
 @click.option("--learner", help="What ranks the images.  [default: auto]")
+@click.option(
+    "--learner-option",
+    "learner_options",
+    multiple=True,
+    metavar="NAME=VALUE",
+    callback=options.parse_options,
+    help="An option of the learner. May be repeated.",
+)
 @options.generator_options
 @flags.connection_options
 def command(
@@ -89,6 +97,7 @@ def command(
     null: bool,
     as_json: bool,
     save: str | None,
+    learner_options: dict[str, str],
     **given: Any,
 ) -> None:
     """Print the images in FOLDER that are most like your examples, best first.
@@ -102,7 +111,13 @@ def command(
         raise click.UsageError("choose either --null or --json")
     settings = options.settings_from(**given)
     require_source(settings, folder)
-    with connect(settings, ["learner"], local_folder(folder)) as connection, ExitStack() as tidy:
+    root, workers = local_folder(folder), ["learner"]
+    # Those that will surely be needed start beside the gateway, and not after it.
+    if root and any(
+        one.box or not one.file.resolve().is_relative_to(root) for one in like + unlike
+    ):
+        workers += ["segmentation", "features"]
+    with connect(settings, workers, root) as connection, ExitStack() as tidy:
         collection, progress = bring_up_to_date(connection, settings, folder, make_default=False)
         if not progress.indexed:
             reason = next(
@@ -120,6 +135,7 @@ def command(
             generator=progress.generator,
             generator_options=progress.generator_options,
             learner=settings.learner if "learner" in settings.model_fields_set else None,
+            learner_options=learner_options or None,
         )
         tidy.callback(session.delete)
         results = session.results(None if everything else limit, outlines=False)

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 SCAN_SECONDS = 10
 COUNTS = ("indexed", "waiting", "skipped", "failed")
 PAUSED = "nothing is indexing it: run `patchseek index` or `patchseek serve`"
+UNPREPARED = "its images are described, and the next search will finish the index"
 
 
 @click.command()
@@ -60,7 +61,7 @@ def _gather(connection: Connection, folder: str | None) -> dict[str, Any]:
     for status in statuses:
         for index in (status, *status.indexes):
             if connection.stack and status.online and index.state != "ready":
-                index.notice = PAUSED
+                index.notice = PAUSED if index.waiting else UNPREPARED
     names = {status.name for status in statuses}
     sessions = [one.info for one in client.sessions() if one.info.collection in names]
     report: dict[str, Any] = {
@@ -84,7 +85,7 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
             for one, i in indexes
         ),
     )
-    yield from dict.fromkeys(f"{one['name']}: {i['notice']}" for one, i in indexes if i["notice"])
+    yield from (f"{c['name']} ({i['generator']}): {i['notice']}" for c, i in indexes if i["notice"])
     if report["sessions"]:
         yield ""
         yield from output.table(

@@ -132,7 +132,9 @@ def _start(
 
     private = {"host": "127.0.0.1", "port": 0, "token": ONE_OFF + secrets.token_urlsafe(24)}
     roots = [*settings.roots, *filter(None, [folder])]
-    ours = settings.model_copy(update=private | {"roots": roots}).quieter()
+    # The options may be meant for a collection's own generator, so requests carry the choice.
+    neutral = {"generator": Settings.model_fields["generator"].default, "generator_options": {}}
+    ours = settings.model_copy(update=private | neutral | {"roots": roots}).quieter()
     configure_logging("patchseek", ours.log_level)
     stack = held.enter_context(running_stack(ours, None, bare=True))
     # The client loads only now, while the gateway is busy starting.
@@ -154,8 +156,8 @@ def _require_plugin_files(client: Client, files: Sequence[Path]) -> None:
                 f"the Patchseek at {client.http.url} has not loaded {file} as it is now: "
                 "restart it with --plugin, or use another data folder with --data"
             )
-    for file in files:
-        if problem := registry.problems.get(str(file)):
+    for source in map(str, files):
+        if problem := registry.problems.get(source):
             raise PatchseekError(problem)
 
 

@@ -8,7 +8,17 @@ from typing import Any, Self
 from patchseek.client.collections import Collection
 from patchseek.client.concepts import Concepts
 from patchseek.client.images import Boxed, Images
-from patchseek.client.records import Bags, Image, Mark, PluginList, Progress, Result, Status
+from patchseek.client.records import (
+    Bags,
+    Concept,
+    Estimate,
+    Image,
+    Mark,
+    PluginList,
+    Progress,
+    Result,
+    Status,
+)
 from patchseek.client.results import Results
 from patchseek.client.sessions import Session
 from patchseek.client.transport import ApiError, Transport, UnreachableError, segment
@@ -20,6 +30,8 @@ __all__ = [
     "Boxed",
     "Client",
     "Collection",
+    "Concept",
+    "Estimate",
     "Image",
     "Mark",
     "Progress",
@@ -49,6 +61,9 @@ class Client:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self.http.close()
 
     def statuses(self, limit: int | None = None) -> list[Status]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 from urllib.parse import unquote_to_bytes
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 if TYPE_CHECKING:
     from patchseek.bags import Array
@@ -45,6 +45,7 @@ class Result(Image):
     score: float
     box: PixelBox
     outline: list[list[tuple[float, float]]] | None = None
+    similar: list[Result] = Field(default_factory=list)
 
 
 class Mark(Image):
@@ -94,6 +95,29 @@ class SessionInfo(Record):
     examples: list[Mark]
     counts: dict[Label, int]
     updated: datetime.datetime
+
+
+class Left(Record):
+    estimate: int
+    low: int
+    high: int
+    confidence: float
+
+
+class Cutoff(Record):
+    count: int
+    precision: float
+    recall: float
+
+
+class Estimate(Record):
+    """`left` counts the matches that have no mark, and `cutoff` says where to end the ranking."""
+
+    state: Literal["none", "marking", "ready"]
+    found: int
+    pending: int
+    left: Left | None
+    cutoff: Cutoff | None
 
 
 class Concept(Record):

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, TypedDict, Unpack
 
 from patchseek.client.images import Images, Sources
-from patchseek.client.records import Concept, Label, Mark, Result, SessionInfo
+from patchseek.client.records import Concept, Estimate, Image, Label, Mark, Result, SessionInfo
 from patchseek.client.results import Results
 from patchseek.client.saving import saving
 from patchseek.client.transport import Transport, segment
@@ -56,15 +56,43 @@ class Session:
         return [Mark(**item) for item in self._http.pages(f"{self._path}/marks", label=label)]
 
     def results(
-        self, limit: int | None = 16, outlines: bool = True, **filters: Unpack[Filters]
+        self,
+        limit: int | None = 16,
+        outlines: bool = True,
+        fold: bool = False,
+        **filters: Unpack[Filters],
     ) -> Results:
-        """The best unmarked images; all of them with `limit=None`."""
-        items = self._http.pages(f"{self._path}/results", limit, outline=outlines, **filters)
+        """The best unmarked images; all of them with `limit=None`.
+
+        `fold` puts copies and bursts into the `similar` of the best among them.
+        """
+        query = {"outline": outlines, "fold": fold, **filters}
+        items = self._http.pages(f"{self._path}/results", limit, **query)
         return Results((Result(**item) for item in items), self._images)
 
-    def use(self, generator: str | None = None, learner: str | None = None) -> None:
+    def sample(self, size: int = 100) -> list[Image]:
+        """Draw this many more for `estimate`, and give all that still need a mark."""
+        self._http.post(f"{self._path}/sample", size=size)
+        return [Image(**item) for item in self._http.pages(f"{self._path}/sample", pending=True)]
+
+    def estimate(self) -> Estimate:
+        """How many matches are left, once the sample is marked."""
+        return Estimate(**self._http.get(f"{self._path}/estimate"))
+
+    def use(
+        self,
+        generator: str | None = None,
+        learner: str | None = None,
+        generator_options: dict[str, Any] | None = None,
+        learner_options: dict[str, Any] | None = None,
+    ) -> None:
         """Switch to another of the collection's indexes, or another learner. Marks stay."""
-        change = {"generator": generator, "learner": learner}
+        change = {
+            "generator": generator,
+            "learner": learner,
+            "generator_options": generator_options,
+            "learner_options": learner_options,
+        }
         self.info = SessionInfo(**self._http.call("PATCH", self._path, json=change))
 
     def export(
