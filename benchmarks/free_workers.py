@@ -2,6 +2,7 @@
 
 import sys
 
+from patchseek.glimpses import GLIMPSE_BYTES
 from patchseek.messages import BatchRequest, Described, Facts, Outcome, Segmented
 from patchseek.registry import Registry
 from patchseek.settings import Settings
@@ -13,6 +14,7 @@ SECONDS_PER_IMAGE = float(sys.argv[2])
 
 def segment(_workshop, request):
     known = {"width": 640, "height": 480, "orientation": 1, "taken": None, "camera": None}
+    known["glimpse"] = bytes(GLIMPSE_BYTES)
     facts = [Facts(pixel_digest=image.digest, **known) for image in request.images]
     return Segmented(outcomes=[Outcome(facts=one) for one in facts], seconds=0)
 

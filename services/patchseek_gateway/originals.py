@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, Row, bindparam, select
 
 from patchseek.settings import Settings
 from patchseek.stamps import is_intact
@@ -17,6 +17,12 @@ from patchseek_gateway.catalogue.paths import shown
 from patchseek_gateway.catalogue.tables import collections, files
 
 UPLOADS = "uploads"
+_CANDIDATES = (
+    select(files.c.image, files.c.path, files.c.stamp, collections.c.folder)
+    .join(collections)
+    .where(among(files.c.image, "keys"), ~files.c.uploaded)
+    .order_by(files.c.collection != bindparam("favoured"), files.c.path)
+)
 
 
 def is_within(path: bytes, roots: Iterable[bytes]) -> bool:
@@ -37,7 +43,7 @@ class Original:
         return Path(os.fsdecode(self.file))
 
     def is_intact(self) -> bool:
-        return is_intact(self.local, self.stamp)
+        return is_intact(self.file, self.stamp)
 
 
 class Originals:
@@ -53,24 +59,19 @@ class Originals:
     ) -> dict[int, Original]:
         """For each image, a file that is still as it was scanned; by choice from `collection`."""
         by_key = {image.key: image for image in images}
-        candidates = (
-            select(files, collections.c.folder)
-            .join(collections)
-            .where(among(files.c.image, list(by_key)))
-            .order_by(files.c.collection != collection, files.c.path)
-        )
+        candidates = connection.execute(_CANDIDATES, {"keys": list(by_key), "favoured": collection})
         found: dict[int, Original] = {}
         real_folder: Callable[[bytes], bytes] = cache(os.path.realpath)
-        for row in connection.execute(candidates):
-            if row.image in found or row.uploaded:
+        for key, path, stamp, folder in candidates.all():
+            if key in found:
                 continue
             # A link may have been put in the file's place since the scan.
-            parent, name = os.path.split(row.folder + b"/" + row.path)
+            parent, name = os.path.split(folder + b"/" + path)
             file = os.path.join(real_folder(parent), name)  # noqa: PTH118
             file = os.path.realpath(file) if os.path.islink(file) else file  # noqa: PTH114
-            original = Original(file, shown(row.path), row.stamp)
-            if is_within(file, [row.folder, *self.roots]) and original.is_intact():
-                found[row.image] = original
+            original = Original(file, shown(path), stamp)
+            if is_within(file, [folder, *self.roots]) and original.is_intact():
+                found[key] = original
         for key, image in by_key.items():
             if key not in found and image.upload_name is not None:
                 upload = self.upload_file(image.digest)

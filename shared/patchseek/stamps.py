@@ -11,9 +11,9 @@ def stamp_of(status: os.stat_result) -> str:
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 
 
-def is_intact(file: Path, stamp: str | None) -> bool:
+def is_intact(file: Path | bytes, stamp: str | None) -> bool:
     """Whether the file can be read and, if a stamp is given, still has it."""
     try:
-        return stamp in (None, stamp_of(file.stat())) and os.access(file, os.R_OK)
+        return stamp in (None, stamp_of(os.stat(file))) and os.access(file, os.R_OK)  # noqa: PTH116
     except OSError:
         return False

@@ -36,6 +36,8 @@ class Database:
         self._writer = threading.Lock()
         # Counts commits that changed files or entries, for the caches of what is derived from them.
         self.revision = 0
+        # The same without indexing's commits, which leave the rows of an index version alone.
+        self.rows_revision = 0
         try:
             self._migrate()
         except DatabaseError as error:
@@ -46,12 +48,15 @@ class Database:
         return self.engine.connect()
 
     @contextmanager
-    def writing(self, changes_images: bool = False) -> Iterator[Connection]:
+    def writing(
+        self, changes_images: bool = False, appends_rows: bool = False
+    ) -> Iterator[Connection]:
         """One transaction, which is on disk when the block ends."""
         with self._writer:
             with self.engine.begin() as connection:
                 yield connection
-            self.revision += changes_images
+            self.revision += changes_images or appends_rows
+            self.rows_revision += changes_images
 
     def close(self) -> None:
         self.engine.dispose()

@@ -14,7 +14,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from sqlalchemy import Connection, Row, Select, bindparam, select, true, update
+from sqlalchemy import Connection, Row, bindparam, select, true, update
 
 from patchseek.messages import Stage
 from patchseek_gateway import metrics
@@ -37,6 +37,23 @@ WORKERS_PER_STRETCH, LONGEST_STRETCH = 4, 6
 DEATHS_TO_QUARANTINE = 3
 RETRY_SECONDS, RATE_SECONDS = 2, 30
 STAGES: tuple[Stage, ...] = ("segment", "describe")
+
+# Built once, since that takes longer than to run them, and every batch does.
+_INDEXES = select(indexes)
+_INDEX = _INDEXES.where(indexes.c.key == bindparam("which"))
+_GROW = update(indexes).where(indexes.c.key == bindparam("which"))
+_IMAGES = select(images).where(among(images.c.key, "keys"))
+_OF_INDEX = entries.c["index"] == bindparam("of")
+_QUEUED = select(entries.c.image).where(
+    _OF_INDEX, entries.c.state == "queued", entries.c.present == true()
+)
+_ANY_QUEUED = _QUEUED.limit(1)
+_UNCLAIMED = (
+    _QUEUED.where(~among(entries.c.image, "taken"))
+    .order_by(entries.c.image)
+    .limit(bindparam("most"))
+)
+_SETTLE = update(entries).where(_OF_INDEX, entries.c.image == bindparam("which"))
 
 
 @dataclass
@@ -81,7 +98,7 @@ class Indexer:
 
     def _dispatch(self) -> None:
         with self._database.reading() as connection:
-            listed = connection.execute(select(indexes)).all()
+            listed = connection.execute(_INDEXES).all()
         for index in sorted(listed, key=lambda index: index.key != self.favourite):
             scanner = self._scanners.get(index.collection)
             if scanner and not scanner.offline and self._is_due(index):
@@ -111,11 +128,10 @@ class Indexer:
         with self._lock, self._database.reading() as connection:
             work.changed_on_disk = {k: t for k, t in work.changed_on_disk.items() if t > now}
             taken = [*work.claimed, *work.changed_on_disk]
-            free = _queued(index.key).where(~among(entries.c.image, taken))
             # The last images are shared out, so that the workers finish together.
             shares = min(work.workers, WORKERS_PER_STRETCH)
-            ahead = free.order_by(entries.c.image).limit(shares * work.batch_size)
-            keys = list(connection.scalars(ahead))
+            ahead = {"of": index.key, "taken": taken, "most": shares * work.batch_size}
+            keys = list(connection.scalars(_UNCLAIMED, ahead).all())
             keys = keys[: math.ceil(len(keys) / shares)]
             keys = [key for key in keys if key in work.suspects][:1] or keys
             work.claimed.update(keys)
@@ -140,7 +156,7 @@ class Indexer:
 
     def _process(self, index: Row, work: Work, keys: list[int]) -> None:
         with self._database.reading() as connection:
-            rows = connection.execute(select(images).where(among(images.c.key, keys))).all()
+            rows = connection.execute(_IMAGES, {"keys": keys}).all()
             originals = self._originals.find(connection, rows, index.collection)
         items = [Item(row, originals[row.key]) for row in rows if row.key in originals]
         done: set[int] = set()
@@ -175,11 +191,12 @@ class Indexer:
         return None
 
     def _commit(self, index: Row, items: list[Item], batch: Batch) -> None:
-        with self._database.writing(changes_images=True) as connection:
+        keys = [item.image.key for item in items]
+        with self._database.writing(appends_rows=True) as connection:
             record_facts(connection, items, batch)
-            store_batch(connection, index.key, [item.image.key for item in items], batch)
+            store_batch(connection, index.key, keys, batch)
             if not self._scanners[index.collection].is_changing:
-                settle_edits(connection, index.collection, [item.image.key for item in items])
+                settle_edits(connection, index.collection, keys)
         self._on_commit()
 
     def _note_progress(self, work: Work, count: int, seconds: float) -> None:
@@ -191,19 +208,12 @@ class Indexer:
             work.batch_size = max(1, min(fitting, 2 * work.batch_size, LARGEST_BATCH))
 
 
-def _queued(index: int) -> Select:
-    return select(entries.c.image).where(
-        entries.c["index"] == index, entries.c.state == "queued", entries.c.present == true()
-    )
-
-
 def has_queued(connection: Connection, index: int) -> bool:
-    return connection.scalar(_queued(index).limit(1)) is not None
+    return connection.scalar(_ANY_QUEUED, {"of": index}) is not None
 
 
 def store_batch(connection: Connection, index_key: int, keys: list[int], batch: Batch) -> None:
-    this_index = indexes.c.key == index_key
-    index = connection.execute(select(indexes).where(this_index)).first()
+    index = connection.execute(_INDEX, {"which": index_key}).first()
     if index is None:  # It was dropped meanwhile.
         return
     stored, errors = batch.stored, batch.errors
@@ -218,10 +228,9 @@ def store_batch(connection: Connection, index_key: int, keys: list[int], batch: 
         for position, reason in errors.items()
     ]
     if outcomes:
-        mine = (entries.c["index"] == index_key) & (entries.c.image == bindparam("which"))
-        connection.execute(update(entries).where(mine), outcomes)
+        connection.execute(_SETTLE, [outcome | {"of": index_key} for outcome in outcomes])
     if stored:
         shard = {"index": index_key, "first_row": index.rows, "rows": len(stored)}
-        connection.execute(shards.insert().values(**shard, blob=batch.shard))
+        connection.execute(shards.insert(), shard | {"blob": batch.shard})
         grown = {"rows": index.rows + len(stored), "shape": batch.shape}
-        connection.execute(update(indexes).where(this_index).values(grown))
+        connection.execute(_GROW, grown | {"which": index_key})

@@ -25,6 +25,7 @@ from patchseek_gateway.catalogue.tables import images
 from patchseek_gateway.originals import Original
 
 log = logging.getLogger("patchseek.pipeline")
+_RECORD = update(images).where(images.c.key == bindparam("which"))
 
 
 @dataclass(frozen=True)
@@ -132,7 +133,5 @@ class Pipeline:
 
 def record_facts(connection: Connection, items: Sequence[Item], batch: Batch) -> None:
     if batch.facts:
-        connection.execute(
-            update(images).where(images.c.key == bindparam("which")),
-            [{"which": items[i].image.key, **f.model_dump()} for i, f in batch.facts.items()],
-        )
+        learned = [{"which": items[i].image.key, **vars(f)} for i, f in batch.facts.items()]
+        connection.execute(_RECORD, learned)

@@ -2,7 +2,21 @@
 
 from __future__ import annotations
 
-from sqlalchemy import Connection, Row, exists, false, func, select, true, update
+from functools import cache
+
+from sqlalchemy import (
+    Connection,
+    Row,
+    Select,
+    Update,
+    bindparam,
+    exists,
+    false,
+    func,
+    select,
+    true,
+    update,
+)
 from sqlalchemy.dialects.sqlite import insert
 
 from patchseek_gateway.catalogue.database import among
@@ -14,10 +28,23 @@ _TURNS = {1: "", 2: "x", 3: "xy", 4: "y", 5: "s", 6: "sx", 7: "sxy", 8: "sy"}
 
 def settle_edits(connection: Connection, collection: int, among_images: list[int] | None) -> None:
     """Call it between scans, when it is known which files are gone."""
+    pairs, settle = _statements(among_images is not None)
+    given = {"of": collection} | ({} if among_images is None else {"keys": among_images})
+    settled: set[int] = set()
+    for old_key, new_key, orphaned in connection.execute(pairs, given).all():
+        if settled.isdisjoint((old_key, new_key)):
+            settled |= {old_key, new_key} if orphaned else {new_key}
+            _succeed(connection, old_key, new_key, orphaned)
+    connection.execute(settle, given)
+
+
+@cache
+def _statements(for_some: bool) -> tuple[Select, Update]:
+    """One finds each edited file's old and new image, and the other marks all as settled."""
     was_read = exists().where(images.c.key == files.c.image, images.c.pixel_digest.is_not(None))
-    due = [files.c.collection + 0 == collection, files.c.fresh == true(), was_read]
-    if among_images is not None:
-        due.append(among(files.c.image, among_images))
+    due = [files.c.collection + 0 == bindparam("of"), files.c.fresh == true(), was_read]
+    if for_some:
+        due.append(among(files.c.image, "keys"))
     new, old, other = images.alias(), images.alias(), files.alias()
     is_orphan = ~exists().where(other.c.image == old.c.key) & old.c.upload_name.is_(None)
     pairs = (
@@ -29,12 +56,7 @@ def settle_edits(connection: Connection, collection: int, among_images: list[int
         # The image that this path held last has the first claim.
         .order_by(old.c.key.is_distinct_from(files.c.previous), old.c.key.desc())
     )
-    settled: set[int] = set()
-    for old_key, new_key, orphaned in connection.execute(pairs).all():
-        if settled.isdisjoint((old_key, new_key)):
-            settled |= {old_key, new_key} if orphaned else {new_key}
-            _succeed(connection, old_key, new_key, orphaned)
-    connection.execute(update(files).where(*due).values(fresh=False, previous=None))
+    return pairs, update(files).where(*due).values(fresh=False, previous=None)
 
 
 def _succeed(connection: Connection, old_key: int, new_key: int, orphaned: bool) -> None:

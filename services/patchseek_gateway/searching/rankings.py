@@ -67,7 +67,7 @@ class Rankings:
             index = index_of(connection, session)
         learner = choose(self._registry, "learner", session.learner, session.learner_options)
         manifest = self._preparer.manifest(index.key, learner)
-        revision = self._database.revision
+        revision = self._database.rows_revision
         with self._database.reading() as connection:
             marked = marked_images(connection, session, index)
             only = self._mask(connection, index, manifest.rows, filters, revision)
