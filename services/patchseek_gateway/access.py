@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import hashlib
 import hmac
-import ipaddress
 from urllib.parse import urlsplit
 
 from flask import Request, Response
 
+from patchseek.addresses import is_loopback
 from patchseek_gateway.refusals import Forbidden, Unauthorized
 
 COOKIE = "patchseek"
@@ -18,13 +18,6 @@ CONTENT_POLICY = (
     "font-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'self'; "
     "frame-ancestors 'none'"
 )
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return host == "localhost" or ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return False
 
 
 def cookie_for(token: str) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ipaddress
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +10,7 @@ from urllib.parse import quote
 
 import httpx
 
+from patchseek.addresses import is_loopback
 from patchseek.errors import PatchseekError
 
 PAGE = 1000
@@ -35,13 +35,6 @@ def segment(text: str) -> str:
     return quote(text, safe="", errors="replace").replace(".", "%2E")
 
 
-def _is_loopback(host: str) -> bool:
-    try:
-        return host == "localhost" or ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return False
-
-
 def _given(values: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
@@ -62,7 +55,7 @@ class Transport:
             raise PatchseekError(f"the URL must be like http://HOST:8420, not {address!r}")
         if not (token.isascii() and token.isprintable()):
             raise PatchseekError("the token must be printable ASCII")
-        is_local = _is_loopback(base.host)
+        is_local = is_loopback(base.host)
         self._http = httpx.Client(
             base_url=base,
             headers={"Authorization": f"Bearer {token}"} if token else {},
