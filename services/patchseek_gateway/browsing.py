@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import datetime
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from operator import itemgetter
@@ -28,6 +28,10 @@ from patchseek_gateway.catalogue.database import among
 from patchseek_gateway.catalogue.paths import folded, shown
 from patchseek_gateway.catalogue.tables import collections, entries, files, images
 from patchseek_gateway.refusals import NotFound
+
+ARRANGED_IMAGES = 600
+# To list more than this in the order of digests, walking their index beats sorting.
+SORTED_IMAGES = 20_000
 
 _PARENT = func.rtrim(files.c.folded, func.replace(files.c.folded, "/", ""))
 FILE_NAME = func.substr(files.c.folded, func.length(_PARENT) + 1)
@@ -113,8 +117,29 @@ def count_filed(connection: Connection, collection: int, keys: list[int]) -> int
 
 
 def list_images(
-    connection: Connection, index: Row, filters: Filters, order: str, offset: int, limit: int
+    connection: Connection,
+    index: Row,
+    filters: Filters,
+    order: str,
+    offset: int,
+    limit: int,
+    arrange: Callable[[Connection, Row, list[int]], list[int]] | None = None,
 ) -> dict[str, Any]:
+    """`arrange` reorders the keys of the first images of the order "varied"."""
+    total = connection.execute(searchable(index, filters, func.count())).scalar_one()
+    query = _ordered_keys(index, filters, order, total)
+    if order == "varied" and arrange and offset < ARRANGED_IMAGES:
+        keys = list(connection.scalars(query.limit(max(ARRANGED_IMAGES, offset + limit))))
+        keys[:ARRANGED_IMAGES] = arrange(connection, index, keys[:ARRANGED_IMAGES])
+        keys = keys[offset : offset + limit]
+    else:
+        keys = list(connection.scalars(query.offset(offset).limit(limit)))
+    page = images_with(connection, keys)
+    return {"items": describe_images(connection, page, index.collection), "total": total}
+
+
+def _ordered_keys(index: Row, filters: Filters, order: str, total: int) -> Select:
+    """Only keys are sorted and skipped, since an image's row is long."""
     query = searchable(index, filters, entries.c.image)
     if order == "path":
         first_path = select(func.min(files.c.folded)).where(
@@ -123,15 +148,18 @@ def list_images(
         query = query.order_by(first_path.scalar_subquery())
     elif order == "varied":
         # Digests fall in no pattern, so their order mixes folders and days, and stays the same.
+        if total > SORTED_IMAGES:
+            walked = images.alias()
+            is_listed = query.where(entries.c.image == walked.c.key).exists()
+            return select(walked.c.key).where(is_listed).order_by(walked.c.digest)
         query = query.join_from(entries, images).order_by(images.c.digest)
-    # Only the keys are sorted and skipped, since an image's row is long.
-    keys = list(connection.scalars(query.order_by(entries.c.image).offset(offset).limit(limit)))
+    return query.order_by(entries.c.image)
+
+
+def images_with(connection: Connection, keys: list[int]) -> list[Row]:
+    """The images with these keys, in the same order."""
     found = connection.execute(select(images).where(among(images.c.key, keys)))
-    page = list(map({image.key: image for image in found}.__getitem__, keys))
-    return {
-        "items": describe_images(connection, page, index.collection),
-        "total": connection.scalar(searchable(index, filters, func.count())),
-    }
+    return list(map({image.key: image for image in found}.__getitem__, keys))
 
 
 def list_folders(connection: Connection, collection: int, parent: str) -> list[dict[str, Any]]:

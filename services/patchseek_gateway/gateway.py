@@ -36,6 +36,7 @@ from patchseek_gateway.searching.lessons import Lessons
 from patchseek_gateway.searching.rankings import Rankings
 from patchseek_gateway.searching.results import Results
 from patchseek_gateway.uploads import Uploads
+from patchseek_gateway.variety import Variety
 
 
 class Gateway:
@@ -63,6 +64,7 @@ class Gateway:
         self.rankings = Rankings(database, registry, self.preparer, self.lessons, seconds)
         self.results = Results(database, bus, self.bag_finder)
         self.folding = Folding(database, self.results)
+        self.variety = Variety(bus, learner)
         self.sweeper = Sweeper(
             database,
             self.store,

@@ -14,7 +14,14 @@ from sqlalchemy import Connection, Row, bindparam, select, update
 from patchseek.generator import Generator
 from patchseek_gateway.catalogue.ledger import update_entries
 from patchseek_gateway.catalogue.paths import shown
-from patchseek_gateway.catalogue.tables import collections, entries, files, images, indexes
+from patchseek_gateway.catalogue.tables import (
+    collections,
+    concepts,
+    entries,
+    files,
+    images,
+    indexes,
+)
 from patchseek_gateway.plugins import spec_of
 from patchseek_gateway.refusals import Conflict, NotFound
 from patchseek_gateway.scanning.walking import examine, is_litter
@@ -114,9 +121,9 @@ def find_index(
 def ensure_index(
     connection: Connection, collection: Row, generator: Generator, default: bool
 ) -> int:
-    spec = spec_of(generator)
-    existing = {index.fingerprint: index.key for index in indexes_of(connection, collection)}
-    key = existing.get(spec.fingerprint)
+    """It takes the place of those that another version or model made with the same options."""
+    spec, listed = spec_of(generator), indexes_of(connection, collection)
+    key = next((index.key for index in listed if index.fingerprint == spec.fingerprint), None)
     if key is None:
         new = indexes.insert().values(
             collection=collection.key,
@@ -128,8 +135,14 @@ def ensure_index(
         )
         key = connection.execute(new.returning(indexes.c.key)).scalar_one()
         update_entries(connection, collection.key, None)
-    if default or not existing:
+    alike = (i.key for i in listed if (i.generator, i.options) == (spec.name, spec.options))
+    outdated = [other for other in alike if other != key]
+    if default or not listed or listed[0].key in outdated:
         _set_default(connection, collection, key)
+    # No session can choose an outdated index, but a concept works with no other.
+    needed = select(concepts.c.summary["fingerprint"].as_string())
+    unneeded = indexes.c.key.in_(outdated), indexes.c.fingerprint.not_in(needed)
+    connection.execute(indexes.delete().where(*unneeded))
     return key
 
 

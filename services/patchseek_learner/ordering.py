@@ -16,3 +16,19 @@ def best_first(scores: Array, allowed: Array, count: int) -> Array:
         kept = np.flatnonzero(values >= worst_kept)
         rows, values = rows[kept], values[kept]
     return rows[np.argsort(-values.astype(np.float64), kind="stable")[:count]]
+
+
+def varied_first(vectors: Array, count: int) -> Array:
+    """All positions, starting with `count` that each stand for the most not yet stood for.
+
+    This is greedy facility location. Taking the farthest each time would show only oddities.
+    """
+    centred = np.asarray(vectors - vectors.mean(0), np.float32)
+    centred /= np.linalg.norm(centred, axis=1, keepdims=True) + 1e-12
+    likeness = centred @ centred.T
+    covered, left, chosen = np.zeros(len(vectors), np.float32), np.ones(len(vectors), bool), []
+    for _ in range(min(count, len(vectors))):
+        best = int(np.where(left, np.maximum(likeness, covered).sum(1), -1).argmax())
+        covered, left[best] = np.maximum(covered, likeness[best]), False
+        chosen.append(best)
+    return np.concatenate([np.array(chosen, np.intp), np.flatnonzero(left)])

@@ -23,15 +23,17 @@ from patchseek.messages import (
     Page,
     PageRequest,
     Ranking,
+    VarietyRequest,
 )
 from patchseek.store import Store
 from patchseek.worker import Workshop, blamed_on, deadline
 from patchseek_learner.building import map_index
-from patchseek_learner.ordering import best_first
+from patchseek_learner.ordering import best_first, varied_first
 from patchseek_learner.outlines import outline_of
 
 # Whoever asks beyond this rank will ask for more, so all rows are then sorted once.
 SHALLOW_RANKS = 2000
+VARIED_IMAGES = 96
 
 
 @dataclass
@@ -89,6 +91,12 @@ def order(workshop: Workshop, request: OrderRequest) -> Order:
         with blamed_on(workshop.learner(request.ranking.manifest.learner)):
             rows = fitted.rows(request.offset, request.limit)
     return Order(total=np.count_nonzero(fitted.allowed), rows=rows.astype("<i4").tobytes())
+
+
+def vary(workshop: Workshop, request: VarietyRequest) -> Order:
+    index, rows = map_index(workshop.store, request.manifest), np.array(request.rows, "<i4")
+    order = varied_first(index.take(rows).whole, VARIED_IMAGES)
+    return Order(total=len(rows), rows=rows[order].tobytes())
 
 
 def locate(workshop: Workshop, request: LocateRequest) -> Located:

@@ -6,10 +6,11 @@ from patchseek.messages import (
     OrderRequest,
     PageRequest,
     PrepareRequest,
+    VarietyRequest,
 )
 from patchseek.worker import Role
 from patchseek_learner.building import merge, prepare
-from patchseek_learner.ranking import locate, order, page
+from patchseek_learner.ranking import locate, order, page, vary
 
 ROLES = [
     Role(
@@ -19,6 +20,7 @@ ROLES = [
         {
             "page": (PageRequest, page),
             "order": (OrderRequest, order),
+            "vary": (VarietyRequest, vary),
             "locate": (LocateRequest, locate),
         },
         niceness=0,

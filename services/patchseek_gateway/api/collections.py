@@ -56,6 +56,10 @@ class Collection(IndexState):
     indexes: list[IndexState]
 
 
+class WithIndex(Collection):
+    index: str = Field(description="The id of the index that was asked for")
+
+
 class CollectionList(BaseModel):
     items: list[Collection]
     total: int
@@ -188,14 +192,18 @@ def retry_collection(name: str) -> dict[str, Any]:
 
 @routes.post("/collections/<name>/indexes")
 @routes.input(NewIndex)
-@routes.output(Collection, status_code=201)
+@routes.output(WithIndex, status_code=201)
 def add_index(name: str, json_data: NewIndex) -> dict[str, Any]:
     """Build another generator's index while serving."""
     collection, generator = collection_called(name), json_data.chosen()
     with gateway().database.writing(changes_images=True) as connection:
-        library.ensure_index(connection, collection, generator, json_data.default)
+        before = {index.key for index in library.indexes_of(connection, collection)}
+        key = library.ensure_index(connection, collection, generator, json_data.default)
+        ids = {index.key: index.fingerprint for index in library.indexes_of(connection, collection)}
+    if before - ids.keys():
+        gateway().rankings.release(collection.key)
     gateway().wake()
-    return _described(collection_called(name))
+    return _described(collection_called(name)) | {"index": ids[key]}
 
 
 @routes.delete("/collections/<name>/indexes/<index>")
@@ -214,11 +222,11 @@ def drop_index(name: str, index: str) -> str:
 @routes.output(ImageList)
 def list_images(name: str, query_data: ImageQuery) -> dict[str, Any]:
     """List the indexed images."""
-    query = query_data
+    query, arrange = query_data, gateway().variety.arrange
     with gateway().database.reading() as connection:
         index = library.find_index(connection, library.find_collection(connection, name))
         return browsing.list_images(
-            connection, index, query.filters(), query.order, query.offset, query.limit
+            connection, index, query.filters(), query.order, query.offset, query.limit, arrange
         )
 
 

@@ -100,7 +100,8 @@ class Concepts:
                 return stored.take([place])
             return shard(place[0]).between(place[1], place[1] + 1)
 
-        taught, parts = [], []
+        taught: list[files.Taught] = []
+        parts: list[BagSet] = []
         for image, lesson in lessons.items():
             boxes = [box for box, _ in lesson.drawn]
             label: Any = "yes" if lesson.positive else "no"

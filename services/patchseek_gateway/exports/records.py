@@ -9,9 +9,8 @@ from typing import Literal
 
 from sqlalchemy import Row, select
 
-from patchseek_gateway.browsing import Filters, describe_images, images_at, rows_of
-from patchseek_gateway.catalogue.database import among
-from patchseek_gateway.catalogue.tables import images, marks
+from patchseek_gateway.browsing import Filters, describe_images, images_at, images_with, rows_of
+from patchseek_gateway.catalogue.tables import marks
 from patchseek_gateway.gateway import Gateway
 from patchseek_gateway.refusals import NotFound
 from patchseek_gateway.searching.rankings import Pinned
@@ -56,9 +55,7 @@ def marked_records(
     for start in range(0, len(listed), CHUNK):
         chunk = listed[start : start + CHUNK]
         with gateway.database.reading() as connection:
-            wanted = select(images).where(among(images.c.key, [mark.image for mark in chunk]))
-            by_key = {image.key: image for image in connection.execute(wanted)}
-            rows = [by_key[mark.image] for mark in chunk]
+            rows = images_with(connection, [mark.image for mark in chunk])
             described = describe_images(connection, rows, session.collection)
         records = [
             Record(

@@ -16,7 +16,9 @@ COLUMNS = ("file", "label", "source", "rank", "score", *CORNERS, "box_confirmed"
 def rows_of_record(record: Record) -> Iterator[list[object]]:
     score = None if record.score is None else float(f"{record.score:.7g}")
     head = [record.path, record.label, record.source, record.rank, score]
-    boxes = [[*box, "yes" if record.confirmed else "no"] for box in record.boxes]
+    boxes: list[list[object]] = [
+        [*box, "yes" if record.confirmed else "no"] for box in record.boxes
+    ]
     for cells in boxes or [[None] * 5]:
         yield [*head, *cells, record.image.id]
 

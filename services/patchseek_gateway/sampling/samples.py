@@ -11,9 +11,8 @@ import numpy as np
 from sqlalchemy import Connection, Row, select, update
 
 from patchseek.bags import Array
-from patchseek_gateway.browsing import count_filed, describe_images
-from patchseek_gateway.catalogue.database import among
-from patchseek_gateway.catalogue.tables import entries, images, marks, samples
+from patchseek_gateway.browsing import count_filed, describe_images, images_with
+from patchseek_gateway.catalogue.tables import entries, marks, samples
 from patchseek_gateway.limits import MAX_MARKS
 from patchseek_gateway.refusals import Conflict
 from patchseek_gateway.sampling import estimates
@@ -67,10 +66,7 @@ def list_sample(
     keys = _ranked(sample)[_flat(sample.batches)].tolist() if sample else []
     keys = [key for key in keys if pending in (None, key not in labels)]
     page = keys[offset : offset + limit]
-    by_key = {
-        row.key: row for row in connection.execute(select(images).where(among(images.c.key, page)))
-    }
-    items = describe_images(connection, [by_key[key] for key in page], session.collection)
+    items = describe_images(connection, images_with(connection, page), session.collection)
     for key, item in zip(page, items, strict=True):
         item |= {"image": item["id"], "label": labels.get(key)}
     return {"items": items, "total": len(keys)}
