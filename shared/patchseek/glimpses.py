@@ -19,7 +19,7 @@ GLIMPSE_BYTES = SIDE**2 + 2 * COLOUR_SIDE**2
 
 def glimpse_of(image: Image.Image) -> bytes:
     """Brightness on a fine grid, then two planes of colour on a coarse one."""
-    small = image.resize((SIDE, SIDE), Image.Resampling.HAMMING, reducing_gap=4)
+    small = image.resize((SIDE, SIDE), Image.Resampling.BILINEAR, reducing_gap=4)
     light, *colours = small.convert("YCbCr").split()
     return b"".join(plane.tobytes() for plane in (light, *(c.reduce(2) for c in colours)))
 

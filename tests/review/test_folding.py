@@ -1,9 +1,12 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
 from patchseek.glimpses import glimpse_of, unpack
 from patchseek.reading import decode
+from patchseek_gateway.searching import folding
 from patchseek_gateway.searching.twins import LARGEST_GROUP, Shots, group_twins
 
 
@@ -63,3 +66,21 @@ def test_a_group_has_a_largest_size():
 def test_real_specimens_stay_apart(shared_data, kind):
     pictures = [decode(file, 192).image for file in sorted((shared_data / kind).iterdir())]
     assert len(grouped(pictures)) == len(pictures) > 20
+
+
+def test_pages_fit_together_across_stretches_and_past_the_folded_ranks(monkeypatch):
+    monkeypatch.setattr(folding, "STRETCH", 10)
+    monkeypatch.setattr(folding, "FOLDED_RANKS", 30)
+    results = SimpleNamespace(
+        order=lambda _, offset, limit: (np.arange(47)[offset : offset + limit], 47),
+        at=lambda _, rows, outlines=False: [{"row": row} for row in rows],
+    )
+    pinned = SimpleNamespace(ranking=SimpleNamespace(token="one"))
+    expected = [[row, row + 1] for row in range(0, 30, 2)] + [[row] for row in range(30, 47)]
+    for offset, limit in np.random.default_rng(0).integers((0, 1), 40, (50, 2)).tolist():
+        pager = folding.Folding(None, results)
+        pager._grouped = lambda _, rows: rows.reshape(-1, 2).tolist()
+        page = pager.page(pinned, offset, limit, False)
+        tiles = [[one["row"] for one in (tile, *tile["similar"])] for tile in page["items"]]
+        assert tiles == expected[offset : offset + limit]
+        assert page["total"] == 32 if offset + limit >= 15 else page["total"] >= 32

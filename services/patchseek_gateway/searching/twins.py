@@ -16,8 +16,11 @@ from patchseek.glimpses import COLOUR_SIDE, SIDE
 
 LARGEST_GROUP, CANDIDATES = 100, 4
 # Differences are in levels of 255. A correlation is only a quick first sieve.
-COPY_CORRELATION, COPY_LEVELS, COPY_MISFIT, COPY_ASPECT = 0.98, 5, 0.15, 0.02
-BURST_CORRELATION, BURST_LEVELS, BURST_MISFIT, BURST_EDGE_SHARE = 0.85, 8, 0.3, 0.3
+COPY_CORRELATION, COPY_LEVELS, COPY_MISFIT, COPY_ASPECT = 0.98, 4, 0.15, 0.02
+BURST_CORRELATION, BURST_LEVELS, BURST_MISFIT = 0.85, 5, 0.3
+# Shares of an edge's height. More is allowed where a move is not undone: in colour, and at the rim.
+ALIGNED_PLAY, UNALIGNED_PLAY = 0.15, 0.5
+_PLAY = np.pad(np.full((SIDE - 2, SIDE - 2), ALIGNED_PLAY), 1, constant_values=UNALIGNED_PLAY)
 BURST_SECONDS = 2
 MOST_GAIN, MOST_BRIGHTENING, NOISE_LEVELS = 1.15, 20, 2
 
@@ -83,7 +86,7 @@ def _are_copies(pair: Array) -> bool:
 def _are_frames(pair: Array) -> bool:
     """Whether a small move of the camera explains the difference, but for some play at edges."""
     light = _evenly_exposed(pair)
-    down, across = np.gradient(light.mean(0))
+    down, across = _slope(light.mean(0)), _slope(light.mean(0).T).T
     y, x = np.indices((SIDE, SIDE), np.float32) / SIDE - 0.5
     moves = np.stack([across, down, x * across + y * down, x * down - y * across]).reshape(4, -1)
     difference = (light[0] - light[1]).ravel()
@@ -92,9 +95,15 @@ def _are_frames(pair: Array) -> bool:
     colour = pair[:, SIDE**2 :].reshape(2, 2, COLOUR_SIDE, COLOUR_SIDE)
     return (
         _misfit(rest, light) <= BURST_MISFIT
-        and _is_within_play(rest, light)
-        and _is_within_play(colour[0] - colour[1], colour)
+        and _is_within_play(rest, light, _PLAY)
+        and _is_within_play(colour[0] - colour[1], colour, UNALIGNED_PLAY)
     )
+
+
+def _slope(grid: Array) -> Array:
+    """From row to row, by the five-point formula."""
+    rows = grid[np.arange(-2, SIDE + 2).clip(0, SIDE - 1)]
+    return (8 * (rows[3:-1] - rows[1:-3]) - (rows[4:] - rows[:-4])) / 12
 
 
 def _evenly_exposed(pair: Array) -> Array:
@@ -114,11 +123,11 @@ def _misfit(difference: Array, light: Array) -> float:
     return (detail(difference) / (detail(light.mean(0)) + (NOISE_LEVELS * SIDE) ** 2)) ** 0.5
 
 
-def _is_within_play(difference: Array, both: Array) -> bool:
+def _is_within_play(difference: Array, both: Array, play: Array | float) -> bool:
     """Only an edge that both pictures have gives play, and so an object in one alone gives none."""
     side = both.shape[-1]
     near = [(np.arange(side) + step).clip(0, side - 1) for step in (-1, 0, 1)]
     around = np.stack([both[..., rows, :] for rows in near])
     around = np.concatenate([around[..., columns] for columns in near])
     edges = np.ptp(around, axis=0).min(0)
-    return bool((np.abs(difference) <= BURST_LEVELS + BURST_EDGE_SHARE * edges).all())
+    return bool((np.abs(difference) <= BURST_LEVELS + play * edges).all())
