@@ -10,7 +10,7 @@ from patchseek.bags import Array
 SMALLEST_STRATUM, GROWTH = 4, 1.3
 # A stratum's share of the sample goes with its size to this power. At 1 the sample is uniform;
 # matches thin out down the ranking, so a large, late stratum earns less.
-SIZE_POWER = 0.4
+SIZE_POWER = 0.5
 
 
 def stratum_edges(population: int) -> Array:
