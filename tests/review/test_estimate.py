@@ -45,6 +45,7 @@ def test_from_sample_to_cutoff(service, session):
     exported = service.http.get(f"{session}/export?cutoff=true&content=ranking")
     rows = list(csv.DictReader(io.StringIO(exported.text.lstrip("\ufeff"))))
     assert len(rows) == reply["cutoff"]["count"] < 15
+    assert service.ranked(session, cutoff=True) == [row["image"] for row in rows]
 
     assert service.post(f"{session}/sample", size=1000)["left"] == reply["left"]
     answer(service, session, pending(service, session))

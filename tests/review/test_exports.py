@@ -137,6 +137,34 @@ def test_awkward_names_are_safe_in_a_zip_and_none_is_lost(service, session, ids)
     assert archive.read("yes/red/1.png") == (service.folder / "red/1.png").read_bytes()
 
 
+def test_awkward_names_come_out_of_csv_and_coco_as_they_are(service, session, ids):
+    rows = rows_of(export(service, session, content="both"))
+    written = {"'" * path.startswith("=") + path: image for path, image in ids.items()}
+    assert {row["file"]: row["image"] for row in rows} == written
+    coco = json.loads(export(service, session, format="coco", content="both"))
+    named = {image["file_name"]: image["patchseek_id"] for image in coco["images"]}
+    assert named | {"green/0.png": ids["green/0.png"]} == ids
+    assert {r"caf\xe9.png", "caf\u00e9.png", "cafe\u0301.png", "two\nlines.png"} < set(named)
+
+
+@pytest.mark.parametrize("kind", ["yolo", "crops", "coco"])
+def test_awkward_names_unpack_to_files_that_the_index_traces_back(service, ids, kind, tmp_path):
+    session = service.start(ids["red/0.png"])
+    query = {"format": kind, "content": "ranking", "with_images": True}
+    zip_of(service, session, **query).extractall(tmp_path)
+    index = rows_of((tmp_path / "index.csv").read_bytes())
+    assert len({row["exported"].casefold() for row in index}) == len(ids) - 1
+    for row in index:
+        assert ids[row["file"].removeprefix("'")] == row["image"]
+        Image.open(tmp_path / row["exported"]).verify()
+        if kind == "yolo":
+            assert (
+                (tmp_path / row["exported"].replace("/images/", "/labels/"))
+                .with_suffix(".txt")
+                .read_text()
+            )
+
+
 def test_a_link_put_in_an_originals_place_is_not_followed(service, session, tmp_path):
     file, outside = service.folder / "red/2.png", tmp_path / "private.png"
     disc("blue", 999).save(outside)

@@ -25,8 +25,7 @@ from patchseek_gateway.exports.sheets import write_csv
 from patchseek_gateway.exports.streaming import write_zip
 from patchseek_gateway.gateway import Gateway
 from patchseek_gateway.limits import MAX_OFFSET, MAX_TABLE_BYTES
-from patchseek_gateway.refusals import Conflict, Invalid
-from patchseek_gateway.sampling.samples import keys_above_cutoff
+from patchseek_gateway.refusals import Conflict
 from patchseek_gateway.searching.lessons import marked_images
 from patchseek_gateway.searching.marks import store_marks
 from patchseek_gateway.searching.rankings import Pinned
@@ -45,12 +44,11 @@ class ExportQuery(RankingChoice):
         default=None, description="By default marks, or both if top or cutoff is given"
     )
     top: int | None = Field(default=None, ge=0, le=MAX_OFFSET, description="At most so many ranks")
-    cutoff: bool = Field(default=False, description="Stop at the estimate's cut-off")
     with_images: bool = Field(default=False, description="For coco: a zip with upright images")
 
     def records(self, session: Row) -> Iterator[Record]:
         content = self.content or ("both" if self.cutoff or self.top is not None else "marks")
-        pinned = None if content == "marks" else self._ranking(session)
+        pinned = None if content == "marks" else self.pinned(session.id)
         parts = []
         if content != "ranking":
             needs_boxes = self.format in ("coco", "yolo", "crops")
@@ -61,15 +59,6 @@ class ExportQuery(RankingChoice):
             top = MAX_OFFSET if self.top is None else self.top
             parts.append(predicted_records(gateway(), pinned, top))
         return itertools.chain(*parts)
-
-    def _ranking(self, session: Row) -> Pinned:
-        if not self.cutoff:
-            return self.pinned(session.id)
-        if self.ranking:
-            raise Invalid("the cut-off belongs to the sample's ranking: leave this out", "ranking")
-        with gateway().database.reading() as connection:
-            above = keys_above_cutoff(connection, session)
-        return gateway().rankings.current(session.id, self.filters(), above)
 
 
 def _ranking_for_boxes(session: Row) -> Pinned | None:

@@ -11,7 +11,10 @@ from patchseek.messages import Outline
 from patchseek_gateway import metrics
 from patchseek_gateway.api.common import Filtering, Image, Name, Paging, gateway
 from patchseek_gateway.browsing import find_image
+from patchseek_gateway.refusals import Invalid
+from patchseek_gateway.sampling.samples import keys_above_cutoff
 from patchseek_gateway.searching.rankings import Pinned
+from patchseek_gateway.searching.sessions import find_session
 
 routes = APIBlueprint("results", __name__)
 
@@ -20,11 +23,18 @@ class RankingChoice(Filtering):
     ranking: Name | None = Field(
         default=None, description="An earlier reply's token. It pins marks, filters and index."
     )
+    cutoff: bool = Field(default=False, description="Only the images above the estimate's cut-off")
 
     def pinned(self, session: str) -> Pinned:
+        if self.ranking and self.cutoff:
+            raise Invalid("give either it or cutoff: a token pins its own cut-off", "ranking")
         if self.ranking:
             return gateway().rankings.pinned(session, self.ranking)
-        return gateway().rankings.current(session, self.filters())
+        if not self.cutoff:
+            return gateway().rankings.current(session, self.filters())
+        with gateway().database.reading() as connection:
+            above = keys_above_cutoff(connection, find_session(connection, session))
+        return gateway().rankings.current(session, self.filters(), above)
 
 
 class ResultQuery(Paging, RankingChoice):
