@@ -40,18 +40,19 @@ model_dir_option = click.option(
     "--model-dir", type=FOLDER, help="Load the network from this folder and download nothing."
 )
 redis_option = click.option("--redis-url", help="Such as redis://:PASSWORD@HOST/0.")
+root_option = click.option(
+    "--root",
+    "roots",
+    multiple=True,
+    type=FOLDER,
+    help="Folders below this one may be added over HTTP, or linked to. May be repeated.",
+)
 store_option = click.option("--store-url", help="A folder or s3://BUCKET/PREFIX for blobs.")
 
 
 def gateway_options(command: Any) -> Any:
     """Where the gateway listens, and what it may read."""
-    command = click.option(
-        "--root",
-        "roots",
-        multiple=True,
-        type=FOLDER,
-        help="Folders below this one may be added over HTTP. May be repeated.",
-    )(command)
+    command = root_option(command)
     command = click.option(
         "--port", type=click.IntRange(0, 65535), help="0 picks a free one.  [default: 8420]"
     )(command)

@@ -1,4 +1,5 @@
 import io
+import shutil
 import sqlite3
 from contextlib import closing
 
@@ -11,6 +12,11 @@ from support.service import QUICK, Service, run_cli
 
 def scores(service, session):
     return {r["image"]: round(r["score"], 3) for r in service.get(f"{session}/results")["items"]}
+
+
+def query(data, statement):
+    with closing(sqlite3.connect(data / "catalogue.sqlite")) as catalogue:
+        return catalogue.execute(statement).fetchall()
 
 
 def test_a_backup_taken_while_serving_restores_the_users_work(tmp_path):
@@ -48,22 +54,36 @@ def test_doctor_rebuilds_what_is_derived(tmp_path):
         service.mark(session, {ids["green/0.png"]: "no"})
         before = scores(service, session)
         assert run_cli("doctor", "--check", "--data", data).returncode == 0
+        assert "stop it" in run_cli("doctor", "--data", data).stderr
 
-    with closing(sqlite3.connect(data / "catalogue.sqlite")) as catalogue:
-        [(first_shard,)] = catalogue.execute("SELECT blob FROM shards WHERE first_row = 0")
-        [(box_bag,)] = catalogue.execute("SELECT blob FROM loose_bags")
-    shard = data / "store" / first_shard
-    shard.write_bytes(shard.read_bytes()[:-100])
-    (data / "store" / box_bag).unlink()
-    for preview in (data / "store/previews").glob("*/*.thumbnail.jpg"):
-        preview.unlink()
+    [(first_shard,)] = query(data, "SELECT blob FROM shards WHERE first_row = 0")
+    [(box_bag,)] = query(data, "SELECT blob FROM loose_bags")
+    previews = {file: file.read_bytes() for file in (data / "store/previews").glob("*/*")}
+    for file in (data / "store" / first_shard, *previews):
+        file.write_bytes(file.read_bytes()[:-100])
+    for file in (data / "store" / box_bag, *list(previews)[::3]):
+        file.unlink()
     check = run_cli("doctor", "--check", "--data", data)
     assert check.returncode == 1 and check.stdout.count("Found") == 3
-    repair = run_cli("doctor", "--data", data, env=QUICK)
+    # The doctor looks after the folder that it was given, whichever server the shell points at.
+    repair = run_cli("doctor", "--data", data, env=QUICK | {"PATCHSEEK_URL": service.url})
     assert repair.returncode == 0 and "sound" in repair.stdout, repair.stderr
+    assert query(data, "SELECT state, count(*) FROM entries GROUP BY 1") == [("stored", 19)]
+    assert {file: file.read_bytes() for file in previews} == previews
 
     with Service(folder, data) as service:
         assert service.ready(indexed=19) and scores(service, session) == before
+
+
+def test_doctor_says_what_it_cannot_rebuild(tmp_path):
+    folder, data = paint_folder(tmp_path / "photos", each=1), tmp_path / "data"
+    assert run_cli("index", folder, "--data", data, env=QUICK).returncode == 0
+    shutil.rmtree(data / "store/previews")
+    folder.rename(tmp_path / "unplugged")
+    repair = run_cli("doctor", "--data", data, env=QUICK)
+    assert repair.returncode == 1, repair.stderr
+    assert "Not repaired: images with a missing or damaged preview (3)." in repair.stdout
+    assert query(data, "SELECT count(*) FROM entries WHERE present AND row >= 0") == [(3,)]
 
 
 def test_the_sweeper_takes_only_our_blobs_that_stay_unused(tmp_path):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
@@ -11,7 +12,7 @@ from sqlalchemy import Connection, Row, select, update
 
 from patchseek.blobs import map_arrays, map_bags
 from patchseek.errors import PatchseekError
-from patchseek.store import Store, preview_key
+from patchseek.store import FolderStore, Store, preview_key
 from patchseek_gateway.catalogue.database import Database, among
 from patchseek_gateway.catalogue.tables import (
     entries,
@@ -25,6 +26,7 @@ from patchseek_gateway.catalogue.tables import (
 from patchseek_gateway.indexing.sweeper import unreferenced_blobs
 from patchseek_gateway.originals import Originals
 
+JPEG_END = b"\xff\xd9"
 # What reading a missing, short or overwritten blob raises.
 DAMAGE = (
     FileNotFoundError,
@@ -42,17 +44,18 @@ DAMAGE = (
 class Findings:
     shards: list[Row] = field(default_factory=list)
     blobs: list[str] = field(default_factory=list)
-    previews: list[str] = field(default_factory=list)
+    # The keys of the lost ones, by image id.
+    previews: dict[str, list[str]] = field(default_factory=dict)
     uploads: list[str] = field(default_factory=list)
 
     def faults(self) -> list[str]:
         counts = {
-            "images have lost their stored bags": sum(shard.rows for shard in self.shards),
-            "prepared indexes or described boxes are missing or damaged": len(self.blobs),
-            "images have lost a preview": len(self.previews),
-            "uploads are missing, and only a backup has them": len(self.uploads),
+            "images whose bags are missing or damaged": sum(shard.rows for shard in self.shards),
+            "prepared indexes or described boxes that are missing or damaged": len(self.blobs),
+            "images with a missing or damaged preview": len(self.previews),
+            "missing uploads, which only a backup can bring back": len(self.uploads),
         }
-        return [f"{count:,} {what}" for what, count in counts.items() if count]
+        return [f"{what} ({count:,})" for what, count in counts.items() if count]
 
 
 def audit(database: Database, store: Store, originals: Originals) -> Findings:
@@ -78,9 +81,22 @@ def audit(database: Database, store: Store, originals: Originals) -> Findings:
         for image in connection.execute(select(images).where(images.c.width > 0, in_use)):
             if image.upload_name and not originals.upload_file(image.digest).exists():
                 findings.uploads.append(image.upload_name)
-            if {preview_key(image.digest, size) for size in ("thumbnail", "preview")} - previews:
-                findings.previews.append(image.id)
+            keys = (preview_key(image.digest, size) for size in ("thumbnail", "preview"))
+            if lost := [key for key in keys if key not in previews or _is_cut_short(store, key)]:
+                findings.previews[image.id] = lost
     return findings
+
+
+def _is_cut_short(store: Store, key: str) -> bool:
+    """Previews are not flushed, so a power cut can leave one so. S3 keeps only whole objects."""
+    if not isinstance(store, FolderStore):
+        return False
+    try:
+        with store.local_path(key).open("rb") as file:
+            file.seek(-len(JPEG_END), os.SEEK_END)
+            return file.read() != JPEG_END
+    except OSError:
+        return True
 
 
 def _is_sound(check: Callable[[], object]) -> bool:
@@ -103,7 +119,7 @@ def discard_damage(database: Database, store: Store, findings: Findings) -> None
             _requeue_shard(connection, shard)
         for table in (preparations, loose_bags):
             connection.execute(table.delete().where(among(table.c.blob, findings.blobs)))
-    for key in unreferenced_blobs(database, store):
+    for key in unreferenced_blobs(database, store).union(*findings.previews.values()):
         store.delete(key)
 
 
