@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from patchseek.errors import PatchseekError
 
 DELIMITERS = ",;\t|"
-MOST_TITLE_LINES = 20
+MOST_TITLE_LINES, LONGEST_LINE = 20, 1_000_000
 # Apostrophes count too, so that reading undoes exactly what writing did.
 _FORMULA = re.compile(r"'*(?:\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r\n])")
 _NUMBER = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d{1,2})?", re.IGNORECASE)
@@ -50,6 +50,8 @@ def read_table(data: bytes, required: Sequence[str], source: str) -> list[Row]:
     except UnicodeDecodeError:
         raise PatchseekError(f"{source} is not UTF-8 text: save it as 'CSV UTF-8'") from None
     lines = io.StringIO(text, newline="").readlines()
+    if long := next((n for n, line in enumerate(lines, 1) if len(line) > LONGEST_LINE), None):
+        raise Row(source, long, {}).error(f"it has more than {LONGEST_LINE:,} characters")
     start, delimiter, header = _find_header(lines, required, source)
     if twice := [name for name in required if header.count(name) > 1]:
         raise PatchseekError(f"{source} has two columns called {twice[0]!r}: keep one")

@@ -39,4 +39,7 @@ def test_schemathesis_finds_no_server_error(service):
     image = service.ids()["red/0.png"]
     for operation in operations:
         session = service.start(image).rpartition("/")[2]
-        fuzz(service, operation, {"name": "photos", "image": image, "session": session})
+        real = {"name": "photos", "image": image, "session": session}
+        if "{concept}" in operation.path:
+            real["concept"] = service.post("/concepts", session=session)["id"]
+        fuzz(service, operation, real)

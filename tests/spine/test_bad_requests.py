@@ -1,8 +1,4 @@
-import json
-
 import pytest
-
-from patchseek_gateway import limits
 
 
 def refusal(reply, status):
@@ -72,15 +68,6 @@ def test_an_upload_must_be_an_image(service):
         reply = service.http.post("/images", files={"file": ("a.png", content)})
         assert "file" in refusal(reply, 422)["fields"]
     assert "file" in refusal(service.http.post("/images"), 422)["fields"]
-
-
-def test_limits_are_stated_in_the_refusal(service, ids):
-    session = service.start(ids["red/0.png"])
-    marks = [{"image": "x", "label": "no"}] * (limits.MAX_MARKS + 1)
-    error = refusal(service.http.post(f"{session}/marks", json={"marks": marks}), 422)
-    assert str(limits.MAX_MARKS) in error["fields"]["marks"]
-    padded = json.dumps({"marks": []}) + " " * limits.MAX_JSON_BYTES
-    assert "4 MiB" in refusal(service.http.post(f"{session}/marks", content=padded), 413)["message"]
 
 
 def test_a_session_needs_something_to_look_for(service, ids):

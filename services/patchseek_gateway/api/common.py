@@ -6,11 +6,11 @@ import datetime
 from typing import Annotated, Any
 
 from flask import current_app
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
 from patchseek_gateway.browsing import Filters
 from patchseek_gateway.gateway import Gateway
-from patchseek_gateway.limits import MAX_OFFSET, MAX_PAGE
+from patchseek_gateway.limits import MAX_FIELDS, MAX_OFFSET, MAX_PAGE
 
 Name = Annotated[str, StringConstraints(min_length=1, max_length=200)]
 PathText = Annotated[str, StringConstraints(max_length=4096, pattern=r"^[^\x00]*$")]
@@ -31,6 +31,16 @@ class Body(BaseModel):
     """A misspelt field is an error, and not silently dropped."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_few_fields(cls, given: Any) -> Any:
+        """Each fault takes a kilobyte to describe. For that reason, lists stop at their first."""
+        if isinstance(given, dict):
+            for value in (given, *given.values()):
+                if isinstance(value, dict) and len(value) > MAX_FIELDS:
+                    raise ValueError(f"an object may have at most {MAX_FIELDS} fields")
+        return given
 
 
 class Paging(BaseModel):

@@ -20,7 +20,7 @@ Label = Literal["yes", "no", "unsure"]
 class Boxed(Body):
     image: Name
     box: PixelBox | None = None
-    boxes: list[PixelBox] | None = Field(default=None, max_length=MAX_BOXES)
+    boxes: list[PixelBox] | None = Field(default=None, max_length=MAX_BOXES, fail_fast=True)
 
     @model_validator(mode="after")
     def _one_way(self) -> Self:
@@ -37,7 +37,7 @@ class NewMark(Boxed):
 
 
 class NewMarks(Body):
-    marks: list[NewMark] = Field(max_length=MAX_MARKS)
+    marks: list[NewMark] = Field(max_length=MAX_MARKS, fail_fast=True)
     round: int | None = Field(
         default=None, ge=0, le=MAX_OFFSET, description="New marks join it, and start no new round"
     )

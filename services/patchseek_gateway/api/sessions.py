@@ -62,7 +62,7 @@ class Methods(Body):
 
 class NewSession(Methods):
     collection: Name
-    examples: list[Boxed] = Field(default=[], max_length=MAX_EXAMPLES)
+    examples: list[Boxed] = Field(default=[], max_length=MAX_EXAMPLES, fail_fast=True)
     concept: Name | None = Field(default=None, description="A saved concept's id")
 
     @model_validator(mode="after")
@@ -74,7 +74,11 @@ class NewSession(Methods):
 
 class SessionChange(Methods):
     examples: list[Boxed] | None = Field(
-        default=None, min_length=1, max_length=MAX_EXAMPLES, description="Replaces the examples"
+        default=None,
+        min_length=1,
+        max_length=MAX_EXAMPLES,
+        fail_fast=True,
+        description="Replaces the examples",
     )
 
 

@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
+from pydantic_core import from_json
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
@@ -27,25 +28,25 @@ LARGEST_VALUE = 1e15
 Text = Annotated[str, StringConstraints(min_length=1, max_length=200)]
 
 
-class Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
+class Finite(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
 
 
-class Taught(Strict):
+class Taught(Finite):
     """Boxes are in fractions of the upright image."""
 
     image: Text
     label: Literal["yes", "no"]
-    boxes: list[Box] = Field(max_length=MAX_BOXES)
+    boxes: list[Box] = Field(max_length=MAX_BOXES, fail_fast=True)
 
 
-class Header(Strict):
+class Header(Finite):
     format: int = FORMAT
     name: Text
     generator: PluginSpec
     learner: Text
     learner_options: dict[str, Any]
-    images: list[Taught] = Field(max_length=MOST_IMAGES)
+    images: list[Taught] = Field(max_length=MOST_IMAGES, fail_fast=True)
 
 
 def write_concept(header: Header, bags: BagSet) -> bytes:
@@ -81,14 +82,14 @@ def read_header(content: bytes) -> Header:
     try:
         if size > MAX_JSON_BYTES:
             raise ValueError
-        text = json.loads(content[8 : 8 + size])["__metadata__"][METADATA_KEY]
-        version = json.loads(text)["format"]
-    except (ValueError, KeyError, TypeError, RecursionError):
+        given = from_json(from_json(content[8 : 8 + size])["__metadata__"][METADATA_KEY])
+        version = given["format"]
+    except (ValueError, KeyError, TypeError):
         raise PatchseekError("it is not a Patchseek concept file") from None
     if isinstance(version, int) and version > FORMAT:
         raise PatchseekError(f"the concept has format {version}, of a newer release: upgrade")
     try:
-        header = Header.model_validate_json(text)
+        header = Header.model_validate(given)
         plugins = json.dumps(
             [header.generator.model_dump(), header.learner_options], allow_nan=False
         )

@@ -15,7 +15,7 @@ from patchseek_gateway.catalogue.paths import folded, shown
 from patchseek_gateway.catalogue.tables import files, images, marks
 from patchseek_gateway.exports.sheets import CORNERS
 from patchseek_gateway.library import collection_by_key
-from patchseek_gateway.limits import MAX_BOXES, MAX_MARKS
+from patchseek_gateway.limits import MAX_BOXES, MAX_MARKS, MAX_TABLE_LINES
 from patchseek_gateway.refusals import Invalid, TooLarge
 from patchseek_gateway.searching.marks import Mark, fitted_box
 
@@ -27,6 +27,9 @@ BLANKS = " \t\r\n"
 
 def read_rows(content: bytes, source: str) -> tuple[list[tables.Row], int]:
     """The rows that have a label, and how many have none."""
+    # A row takes far more memory than its line, so the size in bytes is not limit enough.
+    if content.count(b"\n") + content.count(b"\r") - content.count(b"\r\n") > MAX_TABLE_LINES:
+        raise TooLarge(f"it may have at most {MAX_TABLE_LINES:,} lines: split it", "file")
     rows = tables.read_table(content, ["label"], source)
     if rows and not any("file" in row.cells or "image" in row.cells for row in rows):
         raise PatchseekError(f"{source} needs a column called file or image")
