@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import secrets
 import signal
 import sys
@@ -84,6 +85,8 @@ def connect(
 
     Print results after the block: within it, standard output goes to standard error.
     """
+    # Most of a short command's time goes on imports, which make many objects and no garbage.
+    gc.set_threshold(50_000)
     try:
         with ExitStack() as held:
             held.enter_context(diverted_stdout())
@@ -97,6 +100,7 @@ def connect(
             yield connection
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
+    gc.freeze()  # Or Python would search them all once more as it exits.
 
 
 def _reach(
