@@ -71,20 +71,8 @@ class Collection:
     ) -> Progress:
         """Start building it, unless it is there already."""
         body = {"generator": generator, "generator_options": options or {}, "default": default}
-        indexes = Status(**self._http.post(f"{self._path}/indexes", **body)).indexes
-        fitting = [index for index in indexes if index.generator == generator]
-        if default or len(fitting) == 1:
-            return fitting[0]
-        plugin = next(p for p in self._http.pages("/plugins") if p["name"] == generator)
-        declared = plugin["options"].get("properties", {})
-        wanted = {name: field.get("default") for name, field in declared.items()} | (options or {})
-        return max(
-            fitting,
-            key=lambda index: (
-                index.generator_version == plugin["version"],
-                sum(_is_same(index.generator_options.get(n), v) for n, v in wanted.items()),
-            ),
-        )
+        reply = self._http.post(f"{self._path}/indexes", **body)
+        return next(index for index in Status(**reply).indexes if index.id == reply["index"])
 
     def drop_index(self, index: Progress | str) -> None:
         """One index, or all those of a generator by its name. Marks are kept."""
@@ -94,6 +82,10 @@ class Collection:
     def images(self, limit: int | None = None, **filters: Unpack[Filters]) -> list[Image]:
         items = self._http.pages(f"{self._path}/images", limit, **filters)
         return [Image(**item) for item in items]
+
+    def upload(self, file: str | Path) -> Image:
+        """Add an image. It is kept in the data folder, and the collection's is not written to."""
+        return Image(**self._http.upload(f"{self._path}/images", file))
 
     def problems(self, generator: str | None = None, limit: int | None = None) -> list[Problem]:
         """The files that failed, then those that were skipped."""
@@ -148,11 +140,3 @@ class Collection:
                 names = ("ids", "paths", "offsets", "instances", "boxes", "whole")
                 arrays = {name: stored[name] for name in names}
                 return Bags(**arrays, generator=json.loads(stored["generator"].item()))
-
-
-def _is_same(stored: object, given: object) -> bool:
-    """An option may be given as text, which the gateway has converted."""
-    try:
-        return float(str(stored)) == float(str(given))
-    except ValueError:
-        return str(stored).lower() == str(given).lower()
