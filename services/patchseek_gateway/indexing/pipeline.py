@@ -123,7 +123,9 @@ class Pipeline:
         task.needs_previews = image.width is None or not all(
             self._store.has(preview_key(image.digest, size)) for size in ("thumbnail", "preview")
         )
-        task.path, task.file, task.stamp = original.path, original.file, original.stamp
+        task.file, task.stamp = original.file, original.stamp
+        # An upload's name is no path, and a generator must not take it for its namesake.
+        task.path = original.path if original.stamp else ""
         if (staged or original.stamp is None) and original.is_intact():
             temporary.append(key)
             self._store.put_file(key, original.local)
