@@ -40,10 +40,12 @@ class Row:
         return float(cell.replace(",", "."))
 
 
-def read_table(data: bytes, required: Sequence[str], source: str) -> list[Row]:
+def read_table(
+    data: bytes, required: Sequence[str], source: str, optional: Sequence[str] = ()
+) -> list[Row]:
     """The rows below the first line that names every `required` column (given in lower case).
 
-    `source` names the file in messages.
+    `source` names the file in messages. `optional` are the other columns that will be used.
     """
     try:
         text = data.decode("utf-8-sig")
@@ -53,7 +55,7 @@ def read_table(data: bytes, required: Sequence[str], source: str) -> list[Row]:
     if long := next((n for n, line in enumerate(lines, 1) if len(line) > LONGEST_LINE), None):
         raise Row(source, long, {}).error(f"it has more than {LONGEST_LINE:,} characters")
     start, delimiter, header = _find_header(lines, required, source)
-    if twice := [name for name in required if header.count(name) > 1]:
+    if twice := [name for name in (*required, *optional) if header.count(name) > 1]:
         raise PatchseekError(f"{source} has two columns called {twice[0]!r}: keep one")
     rows, width = [], max(place for place, name in enumerate(header, 1) if name)
     for line, cells in _records(lines, start + 1, delimiter, source):

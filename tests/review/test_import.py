@@ -72,6 +72,11 @@ def test_one_bad_line_stops_everything(service, fresh, line, cause):
     assert marks(service, fresh) == {}
 
 
+def test_a_column_that_is_there_twice_is_refused(service, fresh):
+    reply = send(service, fresh, "file,label,File\nred/4.png,yes,blue/4.png\n")
+    assert "two columns called 'file'" in reply.json()["message"]
+
+
 def test_limits(service, fresh):
     many = "file,label\n" + "".join(f"{number}.png,yes\n" for number in range(10_001))
     assert send(service, fresh, many).status_code == 413

@@ -19,6 +19,7 @@ from patchseek_gateway.limits import MAX_BOXES, MAX_MARKS, MAX_TABLE_LINES
 from patchseek_gateway.refusals import Invalid, TooLarge
 from patchseek_gateway.searching.marks import Mark, fitted_box
 
+OPTIONAL_COLUMNS = ("file", "image", *CORNERS, "box_confirmed")
 WORDS = {"yes": "yes y true 1", "no": "no n false 0", "unsure": "unsure maybe ?"}
 LABELS = {word: label for label, words in WORDS.items() for word in words.split()}
 # Cells come trimmed, though a name may begin or end with these.
@@ -30,7 +31,7 @@ def read_rows(content: bytes, source: str) -> tuple[list[tables.Row], int]:
     # A row takes far more memory than its line, so the size in bytes is not limit enough.
     if content.count(b"\n") + content.count(b"\r") - content.count(b"\r\n") > MAX_TABLE_LINES:
         raise TooLarge(f"it may have at most {MAX_TABLE_LINES:,} lines: split it", "file")
-    rows = tables.read_table(content, ["label"], source)
+    rows = tables.read_table(content, ["label"], source, OPTIONAL_COLUMNS)
     if rows and not any("file" in row.cells or "image" in row.cells for row in rows):
         raise PatchseekError(f"{source} needs a column called file or image")
     labelled = [row for row in rows if row["label"]]
