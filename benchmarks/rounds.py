@@ -7,7 +7,7 @@ import os
 import shutil
 import statistics
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 from sqlalchemy import select
 
@@ -112,8 +112,13 @@ def idle_figures(server, collection, seconds):
         crowd = [User(server, collection, seed) for seed in range(CROWD)]
         played = pool.map(lambda one: [one.play() for _ in range(3)], crowd)
         crowded = median_ms([took for rounds in played for took in rounds])
+        # Reading the memory slows rounds down, so it has rounds of its own.
+        playing, memory = [pool.submit(one.play) for one in [*crowd, user]], []
+        while wait(playing, timeout=0).not_done:
+            memory.append(server.gigabytes())
+        memory.append(server.gigabytes())
     yield "A round among eight users who never pause", f"{crowded:.0f} ms"
-    yield "Memory after these rounds, summed PSS", f"{server.gigabytes():.2f} GB"
+    yield "Most memory during such rounds, summed PSS", f"{max(memory):.2f} GB"
     yield "A rescan that finds no change", f"{server.timed_scan(NAME):.1f} s"
 
 

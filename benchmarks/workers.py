@@ -40,11 +40,26 @@ def gateway_alone(arguments, *words):
                 yield server, env
 
 
-def real_rate(arguments, feature_workers):
-    """Each feature worker is held to a core of its own. The other services go where they can."""
+@contextmanager
+def confined_to(cores):
+    """Processes that start meanwhile inherit it."""
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, cores)
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)
+
+
+def real_rate(arguments, feature_workers, all_cores):
+    """Each feature worker is held to a core of its own. The other services share `all_cores`."""
     folder = inputs.photos(arguments, arguments.photos)
-    cores = sorted(os.sched_getaffinity(0))[:feature_workers]
-    with gateway_alone(arguments, "--detail", arguments.detail) as (server, env), ExitStack() as up:
+    cores, words = all_cores[:feature_workers], ("--detail", arguments.detail)
+    with (
+        confined_to(all_cores),
+        gateway_alone(arguments, *words) as (server, env),
+        ExitStack() as up,
+    ):
 
         def start(*words, prefix=()):
             log = server.data.with_name("workers.log")
@@ -83,9 +98,15 @@ def main():
     parser.add_argument("--detail", default="standard")
     arguments = parser.parse_args()
     if arguments.photos:
-        rates = {count: real_rate(arguments, count) for count in (1, 2)}
-        rows = [(count, f"{rate:.1f}", f"{rate / rates[1]:.2f}") for count, rate in rates.items()]
-        print_table(("Single-core feature workers", "Images a second", "Times one"), rows)
+        cores = sorted(os.sched_getaffinity(0))
+        cases = (1, cores[:1]), (1, cores), (2, cores)
+        rates = [real_rate(arguments, *case) for case in cases]
+        rows = [
+            (count, len(used), f"{rate:.1f}", f"{rates[-1] / rate:.2f}")
+            for (count, used), rate in zip(cases, rates, strict=True)
+        ]
+        header = "Feature workers", "Cores for all services", "Images a second", "Two against this"
+        print_table(header, rows)
     if arguments.files:
         batches = {"128 images": 1e-6, "50 images, as a large fleet of real workers gets": 0.014}
         rows = [(name, *free_rate(arguments, claimed)) for name, claimed in batches.items()]
