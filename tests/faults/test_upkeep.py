@@ -3,7 +3,9 @@ import shutil
 import sqlite3
 from contextlib import closing
 
+from patchseek.settings import Settings
 from patchseek.store import FolderStore
+from patchseek_cli.hosting.repairing import clear_damage
 from patchseek_gateway.catalogue.database import Database
 from patchseek_gateway.indexing.sweeper import Sweeper
 from support.pictures import disc, paint_folder
@@ -75,9 +77,12 @@ def test_doctor_rebuilds_what_is_derived(tmp_path):
         assert service.ready(indexed=19) and scores(service, session) == before
 
 
-def test_doctor_says_what_it_cannot_rebuild(tmp_path):
+def test_doctor_finishes_an_interrupted_repair_and_says_what_it_cannot_rebuild(tmp_path):
     folder, data = paint_folder(tmp_path / "photos", each=1), tmp_path / "data"
     assert run_cli("index", folder, "--data", data, env=QUICK).returncode == 0
+    shutil.rmtree(data / "store/bags")
+    assert clear_damage(Settings(data=data)).shards
+    assert run_cli("doctor", "--data", data, env=QUICK).returncode == 0
     shutil.rmtree(data / "store/previews")
     folder.rename(tmp_path / "unplugged")
     repair = run_cli("doctor", "--data", data, env=QUICK)

@@ -27,7 +27,7 @@ def command(check: bool, **given: Any) -> None:
     faults = findings.faults()
     for fault in faults:
         click.echo(f"Found: {fault}.")
-    if faults and not check:
+    if (faults or findings.has_waiting) and not check:
         faults = rebuild(settings, findings) + examine(settings).faults()
         for fault in faults:
             click.echo(f"Not repaired: {printable(fault)}.")

@@ -23,6 +23,7 @@ from patchseek_gateway.catalogue.tables import (
     preparations,
     shards,
 )
+from patchseek_gateway.indexing.indexer import has_queued
 from patchseek_gateway.indexing.sweeper import unreferenced_blobs
 from patchseek_gateway.originals import Originals
 
@@ -47,6 +48,8 @@ class Findings:
     # The keys of the lost ones, by image id.
     previews: dict[str, list[str]] = field(default_factory=dict)
     uploads: list[str] = field(default_factory=list)
+    # No fault, but what an interrupted repair or a restored backup leaves.
+    has_waiting: bool = False
 
     def faults(self) -> list[str]:
         counts = {
@@ -75,6 +78,9 @@ def audit(database: Database, store: Store, originals: Originals) -> Findings:
             for key in set(connection.scalars(select(table.c.blob)))
             if not _is_sound(partial(map_arrays, store, key))
         ]
+        findings.has_waiting = any(
+            has_queued(connection, key) for key in connection.scalars(select(indexes.c.key)).all()
+        )
         previews = set(store.keys("previews"))
         has_file = select(files.c.key).where(files.c.image == images.c.key).exists()
         in_use = has_file | images.c.upload_name.is_not(None)
