@@ -1,4 +1,6 @@
 import signal
+import tempfile
+from pathlib import Path
 
 from support.pictures import paint_folder
 from support.probed import Probed
@@ -22,11 +24,13 @@ def test_indexing_is_searchable_meanwhile_and_resumes_after_a_stop(tmp_path):
         assert service.process.returncode == 0 and "Traceback" not in service.output()
     before = len(service.described())
 
-    with Probed(folder, data) as service:
-        service.ready(indexed=60)
-        assert not set(service.described()[before:]) & set(done)
-        assert service.marks(session) == {other: "yes"}
-        ranking = service.get(f"{session}/results")["items"]
+    with tempfile.TemporaryDirectory() as scratch:
+        with Probed(folder, data, TMPDIR=scratch) as service:
+            service.ready(indexed=60)
+            assert not set(service.described()[before:]) & set(done)
+            assert service.marks(session) == {other: "yes"}
+            ranking = service.get(f"{session}/results")["items"]
+        assert list(Path(scratch).iterdir()) == []
     before = len(service.described())
 
     with Probed(folder.rename(tmp_path / "renamed"), data) as service:

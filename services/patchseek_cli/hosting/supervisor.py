@@ -17,6 +17,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
+from multiprocessing.util import get_temp_dir
+from pathlib import Path
 from typing import Self
 
 import psutil
@@ -98,6 +100,8 @@ class Supervisor:
                 self._launch(service)
 
     def _launch(self, service: Service) -> None:
+        # Children inherit this folder, which goes when we exit. Each would leave its own behind.
+        Path(get_temp_dir()).mkdir(mode=0o700, exist_ok=True)
         arguments = service, os.getpid(), self._log_level
         service.process = multiprocessing.get_context("fork").Process(target=_child, args=arguments)
         service.started = time.monotonic()
