@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from patchseek.errors import PluginError
+from patchseek.errors import PatchseekError, PluginError
 
 
 class PluginOptions(BaseModel):
@@ -56,4 +56,8 @@ class Plugin:
     def fingerprint(self) -> str:
         """Equal for two instances exactly when their outputs can be mixed."""
         options = self.options.model_dump(mode="json")
-        return digest_of(self.name, self.version, options, self.model_fingerprint())
+        try:
+            return digest_of(self.name, self.version, options, self.model_fingerprint())
+        except Exception as error:
+            cause = error if isinstance(error, PatchseekError) else repr(error)
+            raise PluginError(f"{self} cannot identify its model: {cause}") from error

@@ -56,11 +56,15 @@ class Registry:
     def create(self, name: str, kind: str | None, options: Mapping[str, Any] | None) -> Plugin:
         plugin = self.find(name, kind)
         try:
-            return plugin(options)
+            made = plugin(options)
+            size = made.working_size if isinstance(made, Generator) else 1
         except PluginError:
             raise
         except (Exception, SystemExit) as error:
             raise PluginError(f"{plugin.kind} '{name}' failed to start: {error!r}") from error
+        if not isinstance(size, int) or size < 1:
+            raise PluginError(f"{made} must give working_size in whole pixels, not {size!r}")
+        return made
 
     def names(self, kind: str | None = None) -> list[str]:
         return sorted(name for name, plugin in self.plugins.items() if kind in (None, plugin.kind))

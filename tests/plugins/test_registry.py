@@ -70,10 +70,18 @@ def test_what_a_plugin_prints_on_import_appears_once_and_on_stderr(tmp_path, cap
     assert capfd.readouterr() == ("", "hello\n")
 
 
-def test_a_constructor_that_raises_is_named(tmp_path):
-    registry = Registry(written(tmp_path, mine=CLASS.format("def __init__(self, _): 1 / 0")))
-    with pytest.raises(PluginError, match="generator 'mine' failed to start: ZeroDivisionError"):
-        registry.generator("mine")
+@pytest.mark.parametrize(
+    ("member", "message"),
+    [
+        ("def __init__(self, _): 1 / 0", "failed to start: ZeroDivisionError"),
+        ("def model_fingerprint(self): 1 / 0", "cannot identify its model: ZeroDivisionError"),
+        ("working_size = 'large'", "must give working_size in whole pixels"),
+    ],
+)
+def test_a_generator_that_cannot_start_is_named(tmp_path, member, message):
+    registry = Registry(written(tmp_path, mine=CLASS.format(member)))
+    with pytest.raises(PluginError, match=f"generator 'mine' {message}"):
+        registry.generator("mine").fingerprint()
 
 
 def test_any_edit_to_a_file_or_an_editable_package_makes_a_new_version(tmp_path, monkeypatch):

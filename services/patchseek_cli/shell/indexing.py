@@ -67,6 +67,8 @@ def bring_up_to_date(
     else:
         if "generator" not in settings.model_fields_set:
             generator, options = status.generator, status.generator_options | options
+        if is_chosen and make_default:  # One that cannot start must not become the default.
+            connection.fetch(generator, options)
         collection = connection.client.collection(status.name)
         # Asking for the same index again builds a new one if its plugin has changed.
         index = collection.add_index(generator, options, default=make_default or not is_chosen)
