@@ -2,7 +2,9 @@
 
 import secrets
 import subprocess
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+
+from support.addresses import addresses
 
 
 def ip(line):
@@ -22,8 +24,9 @@ class Network(ExitStack):
             self._hub("link add bridge0 type bridge")
             self._hub(f"address add {self.address('hub')}/24 dev bridge0")
             self._hub("link set bridge0 up")
-            self._connect("here", "", f"{self._subnet}.1")
-            self.callback(ip, f"link delete {self._tag}")
+            with addresses(changing=True):
+                self._connect("here", "", f"{self._subnet}.1")
+            self.callback(self._leave)
         except BaseException:
             self.close()
             raise
@@ -44,6 +47,10 @@ class Network(ExitStack):
         cover = ["sh", "-c", 'mount -t tmpfs none "$0" && exec "$@"', hidden] if hidden else []
         return ["ip", "netns", "exec", f"{self._tag}-{host}", *cover]
 
+    def _leave(self):
+        with addresses(changing=True):
+            ip(f"link delete {self._tag}")
+
     def _create(self, host):
         ip(f"netns add {self._tag}-{host}")
         self.callback(ip, f"netns delete {self._tag}-{host}")
@@ -53,6 +60,9 @@ class Network(ExitStack):
     def _connect(self, host, where, address):
         ip(f"{where} link add {self._tag} type veth peer name to-{host} netns {self._tag}-hub")
         ip(f"{where} address add {address}/24 dev {self._tag}")
+        # An IPv6 address would arrive a second later, as one more change.
+        with suppress(subprocess.CalledProcessError):  # The kernel may lack IPv6.
+            ip(f"{where} link set {self._tag} addrgenmode none")
         ip(f"{where} link set {self._tag} up")
         self._hub(f"link set to-{host} master bridge0 up")
 
