@@ -18,9 +18,9 @@ def choose(registry: Registry, kind: str, name: str, options: Mapping[str, Any] 
     """The plugin with these options, or a refusal that names the field at fault."""
     field = kind
     try:
-        plugin = registry.find(name, kind)
+        registry.find(name, kind)
         field = f"{kind}_options"
-        return plugin(options)
+        return registry.create(name, kind, options)
     except PluginError as error:
         raise Invalid(str(error), field) from None
 
