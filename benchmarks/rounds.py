@@ -24,9 +24,20 @@ NAME = "images"
 MANY_MARKS, ADDED, BACKLOG, CROWD = 2000, 100, 1000, 8
 
 
+def undecided_user(server, collection, seed):
+    """One whose next marks are not all yes.
+
+    A synthetic image's best results are all made from its own file, which would leave the learner
+    little to do. So half of the page comes from further down.
+    """
+    user = User(server, collection, seed)
+    user.page[PAGE // 2 :] = user.results(limit=PAGE // 2, offset=collection["indexed"] // 10)
+    return user
+
+
 def first_rounds(server, collection, count):
     """Users who have each played one round of 16 marks, and the seconds of those rounds."""
-    users = [User(server, collection, seed) for seed in range(count)]
+    users = [undecided_user(server, collection, seed) for seed in range(count)]
     return users, [user.play() for user in users]
 
 
@@ -93,7 +104,7 @@ def idle_figures(server, collection, seconds):
     usual = median_ms(seconds)
     yield "A round with 16 marks", f"{usual:.1f} ms (slowest {1000 * max(seconds):.1f})"
 
-    user = User(server, collection, 0)
+    user = undecided_user(server, collection, 0)
     user.play()
     pages = []
     for offset in (0, 1000, 0):
@@ -109,7 +120,7 @@ def idle_figures(server, collection, seconds):
     yield "A round with 2,000 marks", f"{many:.0f} ms, {many / usual:.1f} times as long"
 
     with ThreadPoolExecutor(CROWD) as pool:
-        crowd = [User(server, collection, seed) for seed in range(CROWD)]
+        crowd = [undecided_user(server, collection, seed) for seed in range(CROWD)]
         played = pool.map(lambda one: [one.play() for _ in range(3)], crowd)
         crowded = median_ms([took for rounds in played for took in rounds])
         # Reading the memory slows rounds down, so it has rounds of its own.
@@ -145,7 +156,7 @@ def growing_figures(arguments, server, collection, usual):
         time.sleep(0.2)
     seconds = []
     for seed in range(arguments.users):
-        user = User(server, collection, seed)
+        user = undecided_user(server, collection, seed)
         time.sleep(0.2)
         seconds.append(user.play())
     assert server.get(f"/collections/{NAME}")["waiting"], "indexing ended before the rounds did"
