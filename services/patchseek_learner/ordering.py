@@ -6,16 +6,19 @@ import numpy as np
 
 from patchseek.bags import Array
 
+SAMPLE_STEP = 61
+
 
 def best_first(scores: Array, allowed: Array, count: int) -> Array:
     """The `count` best allowed rows. Ties go by row, so any two pages fit together."""
+    # The best of a sample are no better than the best of all, which rules out most rows at once.
+    sample = scores[::SAMPLE_STEP][allowed[::SAMPLE_STEP]]
+    if 0 < count < len(sample):
+        allowed = allowed & (scores >= np.partition(sample, -count)[-count])
     rows = np.flatnonzero(allowed)
-    values = scores[rows]
     if 0 < count < len(rows):
-        worst_kept = np.partition(values, len(rows) - count)[len(rows) - count]
-        kept = np.flatnonzero(values >= worst_kept)
-        rows, values = rows[kept], values[kept]
-    return rows[np.argsort(-values.astype(np.float64), kind="stable")[:count]]
+        rows = rows[scores[rows] >= np.partition(scores[rows], -count)[-count]]
+    return rows[np.argsort(-scores[rows].astype(np.float64), kind="stable")[:count]]
 
 
 def varied_first(vectors: Array, count: int) -> Array:

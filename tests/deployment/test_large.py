@@ -6,11 +6,13 @@ import sys
 
 import numpy as np
 import psutil
+import pytest
 
 from patchseek import mapping
 from patchseek.bags import Bag, BagSet
 from patchseek.blobs import map_bags, write_bags
 from patchseek.store import FolderStore
+from patchseek_learner.ordering import best_first
 from support.needs import require
 
 
@@ -43,3 +45,14 @@ resource.setrlimit(resource.RLIMIT_NOFILE, (100, {hard}))
 print(len([map_file(path) for path in pathlib.Path().iterdir()]))
 """
     assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path) == b"300\n"
+
+
+@pytest.mark.parametrize("share_allowed", [1, 0.5, 0.01])
+@pytest.mark.parametrize("levels", [1, 50, 10**6])
+def test_a_page_of_many_rows_is_the_head_of_a_full_sort(share_allowed, levels):
+    rng = np.random.default_rng(levels)
+    scores = rng.integers(levels, size=20_000).astype(np.float32)
+    allowed = rng.random(len(scores)) < share_allowed
+    expected = sorted(np.flatnonzero(allowed).tolist(), key=lambda row: -scores[row])
+    for count in (0, 1, 16, 300, 1000, 30_000):
+        assert best_first(scores, allowed, count).tolist() == expected[:count]
