@@ -61,6 +61,15 @@ def test_new_tags_keep_the_id_and_the_marks(service, album, name):
     assert service.ranked(album.session) == [album.ids["blue.jpg"]]
 
 
+def test_new_tags_leave_an_estimate_as_it_was(service, album):
+    service.post(f"{album.session}/sample")
+    service.mark(album.session, {album.ids["blue.jpg"]: "yes"})
+    before = service.get(f"{album.session}/estimate")
+    retag(album.folder / "blue.jpg", artist="someone")
+    service.rescan()
+    assert (before["state"], service.get(f"{album.session}/estimate")) == ("ready", before)
+
+
 def test_marks_survive_a_tag_editor_that_keeps_the_original(service, album):
     shutil.copy(album.folder / "green.jpg", album.folder / "green.jpg_original")
     retag(album.folder / "green.jpg", artist="someone")

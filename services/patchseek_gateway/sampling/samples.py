@@ -59,6 +59,16 @@ def extend(connection: Connection, session: Row, size: int) -> None:
         connection.execute(this.values(batches=[*sample.batches, new.tolist()]))
 
 
+def replace_images(connection: Connection, successors: dict[int, int]) -> None:
+    """By image key. A file whose tags were edited keeps its rank in every sample."""
+    for sample in connection.execute(select(samples.c.session, samples.c.ranked)).all():
+        ranked = _ranked(sample).copy()
+        if len(ranks := np.flatnonzero(np.isin(ranked, list(successors)))):
+            ranked[ranks] = [successors[key] for key in ranked[ranks].tolist()]
+            this = update(samples).where(samples.c.session == sample.session)
+            connection.execute(this.values(ranked=ranked.tobytes()))
+
+
 def list_sample(
     connection: Connection, session: Row, pending: bool | None, offset: int, limit: int
 ) -> dict[str, Any]:

@@ -21,6 +21,7 @@ from sqlalchemy.dialects.sqlite import insert
 
 from patchseek_gateway.catalogue.database import among
 from patchseek_gateway.catalogue.tables import files, images, marks
+from patchseek_gateway.sampling.samples import replace_images
 
 # Per EXIF orientation: whether showing it swaps the axes, then mirrors x, then mirrors y.
 _TURNS = {1: "", 2: "x", 3: "xy", 4: "y", 5: "s", 6: "sx", 7: "sxy", 8: "sy"}
@@ -31,10 +32,14 @@ def settle_edits(connection: Connection, collection: int, among_images: list[int
     pairs, settle = _statements(among_images is not None)
     given = {"of": collection} | ({} if among_images is None else {"keys": among_images})
     settled: set[int] = set()
+    successors: dict[int, int] = {}
     for old_key, new_key, orphaned in connection.execute(pairs, given).all():
         if settled.isdisjoint((old_key, new_key)):
             settled |= {old_key, new_key} if orphaned else {new_key}
-            _succeed(connection, old_key, new_key, orphaned)
+            if _succeed(connection, old_key, new_key, orphaned):
+                successors[old_key] = new_key
+    if successors:
+        replace_images(connection, successors)
     connection.execute(settle, given)
 
 
@@ -59,7 +64,8 @@ def _statements(for_some: bool) -> tuple[Select, Update]:
     return pairs, update(files).where(*due).values(fresh=False, previous=None)
 
 
-def _succeed(connection: Connection, old_key: int, new_key: int, orphaned: bool) -> None:
+def _succeed(connection: Connection, old_key: int, new_key: int, orphaned: bool) -> bool:
+    """Whether the new image has taken the old one's place."""
     old, new = (
         connection.execute(select(images).where(images.c.key == key)).one()
         for key in (old_key, new_key)
@@ -75,6 +81,7 @@ def _succeed(connection: Connection, old_key: int, new_key: int, orphaned: bool)
         connection.execute(marks.delete().where(marks.c.image == old_key))
         for key, public_id in ((old_key, ""), (new_key, old.id), (old_key, new.id)):
             connection.execute(update(images).where(images.c.key == key).values(id=public_id))
+    return takes_over
 
 
 def turn_box(box: list[float], old: Row, new: Row) -> list[float]:
