@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from apiflask import APIBlueprint
@@ -11,6 +12,7 @@ from patchseek.messages import Outline
 from patchseek_gateway import metrics
 from patchseek_gateway.api.common import Filtering, Image, Name, Paging, gateway
 from patchseek_gateway.browsing import find_image
+from patchseek_gateway.limits import MAX_PAGE
 from patchseek_gateway.refusals import Invalid
 from patchseek_gateway.sampling.samples import keys_above_cutoff
 from patchseek_gateway.searching.rankings import Pinned
@@ -25,22 +27,27 @@ class RankingChoice(Filtering):
     )
     cutoff: bool = Field(default=False, description="Only the images above the estimate's cut-off")
 
-    def pinned(self, session: str) -> Pinned:
+    def pinned(self, session: str, assumed: Sequence[str] = ()) -> Pinned:
         if self.ranking and self.cutoff:
             raise Invalid("give either it or cutoff: a token pins its own cut-off", "ranking")
         if self.ranking:
             return gateway().rankings.pinned(session, self.ranking)
         if not self.cutoff:
-            return gateway().rankings.current(session, self.filters())
+            return gateway().rankings.current(session, self.filters(), assumed=assumed)
         with gateway().database.reading() as connection:
             above = keys_above_cutoff(connection, find_session(connection, session))
-        return gateway().rankings.current(session, self.filters(), above)
+        return gateway().rankings.current(session, self.filters(), above, assumed)
 
 
 class ResultQuery(Paging, RankingChoice):
     outline: bool = Field(default=False, description="Add each match's outline")
     fold: bool = Field(
         default=False, description="Fold copies and bursts. offset and limit then count groups."
+    )
+    assume_no: str = Field(
+        default="",
+        max_length=33 * MAX_PAGE,
+        description="Ids with commas between: rank as if the unmarked ones were marked no",
     )
 
 
@@ -77,7 +84,8 @@ def get_results(session: str, query_data: ResultQuery) -> dict[str, Any]:
     query = query_data
     pager = gateway().folding if query.fold else gateway().results
     with metrics.ROUND_SECONDS.time():
-        return pager.page(query.pinned(session), query.offset, query.limit, query.outline)
+        pinned = query.pinned(session, query.assume_no.split(",") if query.assume_no else ())
+        return pager.page(pinned, query.offset, query.limit, query.outline)
 
 
 @routes.get("/sessions/<session>/matches/<image>")

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from itertools import starmap
 from typing import NamedTuple
 
-from sqlalchemy import Connection, Row, bindparam, select
+from sqlalchemy import Connection, Row, bindparam, false, literal, null, select
 
 from patchseek.messages import Lesson
 from patchseek_gateway.catalogue.database import Database, among
@@ -38,12 +39,33 @@ _MARKED = (
 )
 
 
-def marked_images(connection: Connection, session: Row, index: Row) -> list[Marked]:
+_ASSUMED = (
+    select(images.c.key, images.c.id, images.c.width, images.c.height)
+    .add_columns(literal("no"), null(), entries.c.row, false(), images.c.digest)
+    .join(entries)
+    .where(among(images.c.id, "assumed"), entries.c["index"] + 0 == bindparam("index"))
+    .where(
+        images.c.key.not_in(select(marks.c.image).where(marks.c.session == bindparam("session")))
+    )
+)
+_BOTH = (
+    _MARKED.add_columns(marks.c.is_example, images.c.digest).order_by(None).union_all(_ASSUMED)
+).subquery()
+_MARKED_OR_ASSUMED = select(*list(_BOTH.c)[: len(Marked._fields)]).order_by(
+    _BOTH.c.is_example.desc(), _BOTH.c.digest
+)
+
+
+def marked_images(
+    connection: Connection, session: Row, index: Row, assumed: Sequence[str] = ()
+) -> list[Marked]:
     """Examples first, then marks. A mark overrides an example of the same image.
 
     Within each, the order is by content, so it does not matter in which order marks were made.
+    The images with the `assumed` ids count as no, unless they have a mark.
     """
-    found = connection.execute(_MARKED, {"index": index.key, "session": session.id}).all()
+    given = {"index": index.key, "session": session.id, "assumed": list(assumed)}
+    found = connection.execute(_MARKED_OR_ASSUMED if assumed else _MARKED, given).all()
     return list({mark.key: mark for mark in starmap(Marked, found)}.values())
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import msgpack
@@ -60,8 +60,14 @@ class Rankings:
             self._pinned[token] = pinned
         return pinned
 
-    def current(self, session_id: str, filters: Filters, within: Array | None = None) -> Pinned:
-        """`within` confines the ranking to the images with these keys."""
+    def current(
+        self,
+        session_id: str,
+        filters: Filters,
+        within: Array | None = None,
+        assumed: Sequence[str] = (),
+    ) -> Pinned:
+        """`within` confines the ranking to the images with these keys. `assumed` count as no."""
         with self._database.reading() as connection:
             session = find_session(connection, session_id)
             index = index_of(connection, session)
@@ -69,7 +75,7 @@ class Rankings:
         manifest = self._preparer.manifest(index.key, learner)
         revision = self._database.rows_revision
         with self._database.reading() as connection:
-            marked = marked_images(connection, session, index)
+            marked = marked_images(connection, session, index, assumed)
             only = self._mask(connection, index, manifest.rows, filters, revision)
             if within is not None:
                 only = _narrowed(connection, index, manifest.rows, only, within)
