@@ -33,7 +33,7 @@ let signInFailure = "";
 function showAlone(title, content, signal) {
   setTitle(title);
   showTopBar(null, null, signal);
-  fill(view, content);
+  fill(view, !content.querySelector("h1") && h("h1.for-readers", title), content);
 }
 
 function showSignIn() {

@@ -118,7 +118,6 @@ export function browseView(view, name, signal) {
   const load = () =>
     stage.load(work, { waiting: "Loading images…", failure: "The images could not be loaded" });
   const follow = async (collection) => {
-    if (stage.isBusy) return;
     if (!grid.list.count) return load();
     const isReady = collection.state === "ready";
     if (collection.indexed !== indexed) {
@@ -148,10 +147,7 @@ export function browseView(view, name, signal) {
         h(
           "div",
           h("h1", "What are you looking for?"),
-          h(
-            "p",
-            "Open an image and drag a box around it, or drop or paste one of your own.",
-          ),
+          h("p", "Open an image and drag a box around it, or drop or paste one of your own."),
         ),
         button("Use my own image", () => chooseFile(IMAGE_TYPES, startFromFile), {
           icon: "upload",
@@ -172,6 +168,6 @@ export function browseView(view, name, signal) {
   setTitle(name);
   onKeys(grid.keys, signal);
   acceptFiles("Drop an image to search with it", startFromFile, signal);
-  collections.watch(name, (collection) => follow(collection).catch(report), signal);
+  collections.watch(name, (collection) => follow(collection).catch(report), signal, stage);
   load();
 }

@@ -66,7 +66,7 @@ function cutoffCard(search) {
     });
     return h(
       ".card.finding",
-      h("h3", "Suggested cut-off"),
+      h("h2", "Suggested cut-off"),
       h("p.big", "Stop here"),
       h("p", "Too few matches seem to be left to draw a line in the ranking."),
       h(".row", save),
@@ -74,7 +74,7 @@ function cutoffCard(search) {
   }
   return h(
     ".card.finding",
-    h("h3", "Suggested cut-off"),
+    h("h2", "Suggested cut-off"),
     h("p.big", plural(cutoff.count, "more image")),
     h(
       "p",
@@ -100,7 +100,7 @@ function findings(search, draw, restart) {
     ".findings",
     h(
       ".card.finding",
-      h("h3", "Matches not yet found"),
+      h("h2", "Matches not yet found"),
       h("p.big", headline(left)),
       h(
         "p",

@@ -9,23 +9,25 @@ import { button } from "../ui/controls.js";
 import { reporting } from "../ui/toasts.js";
 import { actionBar } from "./bars.js";
 import { Board } from "./board.js";
+import { Lookahead } from "./lookahead.js";
 import { membersOf } from "./tile.js";
-
-const LEAST_TILES = 8;
 
 export class Pager {
   /** Images that were on a page that was turned, and got no mark. */
   skipped = new Set();
   #options;
+  #lookahead;
 
   /**
-   * `fetchPage(size, signal)` gives {items, round, ranking}, or {instead} with something else to
-   * show, and `onpage()` is called once it is shown. `extras` go in the bar. The other options are
-   * those of `Stage.load`.
+   * `fetchPage(size, signal, ahead)` gives {items, round, ranking}, or {instead} with something else
+   * to show, and `onpage()` is called once it is shown. `ahead` is what `fetchAhead(size, rest)` gave
+   * for "the rest are no", if that still holds. `extras` go in the bar. The other options are those
+   * of `Stage.load`.
    */
   constructor(search, { label, signal, extras, ...options }) {
     this.#options = options;
     this.search = search;
+    this.#lookahead = new Lookahead(signal);
     this.board = new Board(search, { label, signal, fit: true });
     const count = h("span.muted.marked-count");
     const next = button("Next page", () => this.#turn(false), {
@@ -50,8 +52,10 @@ export class Pager {
     };
     showCount();
     search.on("marks", showCount);
+    search.on("marks", () => this.board.isBusy || this.#lookAhead());
     this.board.onshow = () => {
       showCount();
+      this.#lookAhead();
       options.onpage();
     };
     prefs.addEventListener("size", () => this.isEmpty || this.load(), { signal });
@@ -63,17 +67,31 @@ export class Pager {
     return !this.board.grid.list.count;
   }
 
-  load() {
+  load(ahead) {
     const { board } = this;
+    this.#lookahead.forget();
     const work = async (signal) => {
-      const size = Math.max(LEAST_TILES, board.grid.capacity);
-      const { items, round, ranking, instead } = await this.#options.fetchPage(size, signal);
+      const known = await ahead;
+      signal.throwIfAborted();
+      const page = await this.#options.fetchPage(board.grid.capacity, signal, known);
+      const { items, round, ranking, instead } = page;
       if (instead) return board.cover(instead);
       Object.assign(board, { round, ranking });
       board.show(fixedList(items));
       if (document.activeElement === document.body) board.grid.focus();
     };
     return board.load(work, this.#options);
+  }
+
+  get #situation() {
+    return [this.search.revision, this.board.grid.capacity, this.board.ranking].join();
+  }
+
+  #lookAhead() {
+    const { fetchAhead } = this.#options;
+    if (!fetchAhead || this.isEmpty) return this.#lookahead.forget();
+    const [size, rest] = [this.board.grid.capacity, this.#unmarked()];
+    this.#lookahead.plan(this.#situation, () => fetchAhead(size, rest));
   }
 
   #images() {
@@ -93,11 +111,13 @@ export class Pager {
       for (const image of skipped) this.skipped.delete(image.id);
       comeBack();
     };
+    const ahead = restAreNo || !rest.length ? this.#lookahead.take(this.#situation) : null;
     search.mark(restAreNo ? rest : [], "no", { round: board.round, restore });
+    this.#lookahead.forget();
     // If the marks cannot be saved the page stays, so that the user sees which they are.
     await board.during(search.outbox.flush());
     for (const image of skipped) this.skipped.add(image.id);
-    await this.load();
+    await this.load(ahead);
     board.grid.focus();
   }
 }

@@ -46,7 +46,7 @@ export function rankingTab(search, signal) {
       Object.assign(cut, { hidden: !cutoff, ariaPressed: String(isCut()) });
       const about =
         isCut() && list.count === cutoff.count
-          ? `about ${percent(cutoff.precision)} of them matches`
+          ? `about ${percent(cutoff.precision)} of which match`
           : "best first";
       total.textContent = `${plural(list.count, "unmarked image")}, ${about}`;
       if (list.count) board.show(list);

@@ -14,6 +14,8 @@ export class Search extends EventTarget {
   /** {label, boxes, round} by image id, whether saved yet or not. */
   marks = new Map();
   estimate = null;
+  /** Grows whenever a mark changes. */
+  revision = 0;
   #history = [];
 
   static async open(id, signal) {
@@ -123,6 +125,7 @@ export class Search extends EventTarget {
   }
 
   #note(marks) {
+    this.revision++;
     for (const [id, mark] of marks) {
       if (mark.label) this.marks.set(id, mark);
       else this.marks.delete(id);

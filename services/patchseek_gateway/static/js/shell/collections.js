@@ -3,7 +3,7 @@
 import { getAll } from "../lib/api.js";
 
 const BUSY_MS = 1500;
-const CALM_MS = 6000;
+const CALM_MS = 3000;
 
 class Collections extends EventTarget {
   items = [];
@@ -35,10 +35,11 @@ class Collections extends EventTarget {
     this.dispatchEvent(new Event("change"));
   }
 
-  /** Calls `listener(collection)` whenever anything about that collection changes. */
-  watch(name, listener, signal) {
+  /** Calls `listener(collection)` when anything about it changes, once `stage` is not busy. */
+  watch(name, listener, signal, stage) {
     let last = JSON.stringify(this.named(name));
     const check = () => {
+      if (stage?.isBusy) return;
       const now = JSON.stringify(this.named(name));
       if (now && now !== last) listener(this.named(name));
       last = now;

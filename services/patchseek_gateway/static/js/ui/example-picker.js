@@ -15,7 +15,7 @@ export function pickExample({ grid, image, verb, submit, discard }) {
     fill(chosen, picture(box.image, { boxes }, true));
     caption.textContent = boxes.length
       ? "Looking for what is in the box."
-      : "Without a box, the whole image is the example.";
+      : "Without a box, the whole image counts.";
   };
   const onimage = ({ boxes = [] }) => {
     box.editor.set(boxes);

@@ -6,6 +6,8 @@ import { prefs } from "../lib/prefs.js";
 
 const GAP = 8;
 const PADDING = 16;
+const LEAST_WIDTH = 60;
+const LEAST_HEIGHT = 70;
 const SPARE_ROWS = 2;
 const PICTURE_SHAPE = 3 / 4;
 
@@ -128,20 +130,23 @@ export class Grid {
     this.#cells.get(index)?.setAttribute("tabindex", 0);
   }
 
-  #measure() {
+  /** With `fit`, tiles shrink until `count` are in view: none may get a "no" unseen. */
+  #measure(count = 0) {
     const { footer, fit, size = prefs.size } = this.#options;
     const view = this.element.clientHeight;
     const [across, down] = [this.element.clientWidth, view].map((side) => side - 2 * PADDING + GAP);
-    const columns = Math.max(2, Math.round(across / (size + GAP)));
-    const width = Math.max(60, across / columns - GAP);
-    const natural = Math.round(width * PICTURE_SHAPE + footer);
-    const rows = Math.max(1, Math.round(down / (natural + GAP)));
-    const height = fit ? Math.max(100, Math.floor(down / rows - GAP)) : natural;
-    return { columns, rows, width, height, view };
+    for (let columns = Math.max(2, Math.round(across / (size + GAP))); ; columns++) {
+      const width = Math.max(LEAST_WIDTH, across / columns - GAP);
+      const natural = Math.round(width * PICTURE_SHAPE + footer);
+      const rows = Math.max(1, Math.round(down / (natural + GAP)));
+      const height = fit ? Math.max(LEAST_HEIGHT, Math.floor(down / rows - GAP)) : natural;
+      if (!fit || columns * rows >= count || across / (columns + 1) - GAP < LEAST_WIDTH)
+        return { columns, rows, width, height, view };
+    }
   }
 
   #layOut() {
-    const { columns, width, height } = (this.#shape = this.#measure());
+    const { columns, width, height } = (this.#shape = this.#measure(this.list.count));
     const { style } = this.canvas;
     style.height = `${Math.ceil(this.list.count / columns) * (height + GAP) - GAP + 2 * PADDING}px`;
     style.setProperty("--cell-width", `${width}px`);

@@ -43,6 +43,7 @@ export class Zoom {
     const middle = { clientX: shot.x + shot.width / 2, clientY: shot.y + shot.height / 2 };
     const [[x, y], { clientX, clientY }] = [point ?? this.#pointAt(middle), pointer ?? middle];
     this.#factor = clamp(this.#factor * ratio, 1, MOST_ZOOM);
+    frame.classList.toggle("zoomed", this.#factor > 1);
     const scale = this.#factor * Math.min(shot.width / width, shot.height / height);
     setStyle(frame, {
       "--vw": width / this.#factor,
