@@ -62,6 +62,8 @@ def _folder(arguments, kind, count, write):
             file, label = sources[number % len(sources)]
             (folder / label).mkdir(exist_ok=True)
             write(file, folder / label / f"{number}.jpg", np.random.default_rng(number))
+    for file in folder.glob("*/*"):
+        file.read_bytes()  # Or whichever side runs first would alone wait for the disk.
     return folder
 
 
