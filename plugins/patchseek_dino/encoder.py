@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import lru_cache, partial
+from typing import NamedTuple
 
 import numpy as np
 from safetensors import SafetensorError
@@ -12,10 +13,18 @@ from patchseek.bags import Array
 from patchseek.errors import PatchseekError
 from patchseek.settings import Settings
 from patchseek_dino.engines import EngineName, choose_engine, start_engine
-from patchseek_dino.network import PATCH, PATCH_VALUES, WIDTH, resize_positions
+from patchseek_dino.network import EPSILON, PATCH, PATCH_VALUES, WIDTH, resize_positions
 from patchseek_dino.weights import fetch_model
 
 GRIDS_REMEMBERED = 64
+
+
+class Reading(NamedTuple):
+    """All float32. summary and texture: (384,). patches: (rows, columns, 384)."""
+
+    summary: Array
+    patches: Array
+    texture: Array
 
 
 class Encoder:
@@ -34,10 +43,11 @@ class Encoder:
         self._run = start_engine(arrays, self.engine, settings.provider)
 
     def encode(self, view: Array) -> tuple[Array, Array]:
-        """The class token (384,) and patch tokens (height / 14, width / 14, 384), as float32.
+        """The class token and the patch tokens."""
+        return self.read(view)[:2]
 
-        `view` is uint8 (height, width, 3), with both sides multiples of 14.
-        """
+    def read(self, view: Array) -> Reading:
+        """`view` is uint8 (height, width, 3), with both sides multiples of 14."""
         rows, columns = view.shape[0] // PATCH, view.shape[1] // PATCH
         whole_patches = view.size and view.shape == (rows * PATCH, columns * PATCH, 3)
         if view.dtype != np.uint8 or not whole_patches:
@@ -46,6 +56,9 @@ class Encoder:
                 f"not {view.dtype} {view.shape}."
             )
         patches = view.reshape(rows, PATCH, columns, -1).swapaxes(1, 2).reshape(-1, PATCH_VALUES)
-        tokens = self._run(patches, self._positions(rows, columns))
+        tokens, middle = self._run(patches, self._positions(rows, columns))
+        middle = middle[1:] - middle[1:].mean(axis=1, keepdims=True)
+        deviations = np.sqrt(np.einsum("ij,ij->i", middle, middle) / WIDTH + EPSILON)
+        texture = (1 / deviations) @ middle / len(middle)
         # A copy, so that keeping the class token does not keep every patch token alive.
-        return tokens[0].copy(), tokens[1:].reshape(rows, columns, WIDTH)
+        return Reading(tokens[0].copy(), tokens[1:].reshape(rows, columns, WIDTH), texture)

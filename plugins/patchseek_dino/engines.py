@@ -13,8 +13,9 @@ if TYPE_CHECKING:
     from patchseek_dino.network import Network
 
 EngineName = Literal["avx2", "avx512", "onnx-int8", "onnx-float32"]
-# (patches, their position embeddings) -> the class token, then a token for each patch
-Engine = Callable[[Array, Array], Array]
+# (patches, their position embeddings) -> the tokens after the last layer and before TEXTURE_LAYER.
+# Each has the class token, then a token for each patch.
+Engine = Callable[[Array, Array], tuple[Array, Array]]
 
 CPU_PROVIDER = "CPUExecutionProvider"
 

@@ -3,25 +3,46 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
-from PIL import Image
 from pydantic import Field
 
-from patchseek.bags import Bag, Regions
+from patchseek.bags import Array, Bag, Box, Regions
 from patchseek.generator import Generator
+from patchseek.likeness import comparable
 from patchseek.picture import Picture
 from patchseek.plugin import PluginOptions
+from patchseek_dino.views import PATCH, coverage, grid_for, tiles_of, view_of, window_around
 
 if TYPE_CHECKING:
-    from patchseek_dino.encoder import Encoder
+    from patchseek_dino.encoder import Encoder, Reading
+
+
+class Detail(NamedTuple):
+    working_size: int
+    patches: int
+    regions: int
+    tiled_patches: int = 0
+    tiled_regions: int = 0
+
+
+DETAILS = {
+    "fast": Detail(448, 144, 12),
+    "standard": Detail(448, 256, 16),
+    "fine": Detail(896, 256, 12, 1280, 36),
+}
+TEXTURE_WEIGHT = 1.2
+# Tiles find nothing new once a patch covers fewer of the picture's own pixels a side.
+FINEST_PATCH = 10
+BOX_ZOOMS = (1.3, 3.0)
 
 
 class Dino(Generator):
     """DINOv2 features of the whole image and of its regions. The best choice for most uses."""
 
     name = "dino"
+    version = "2"
     metric = "cosine"
 
     class Options(PluginOptions):
@@ -30,13 +51,20 @@ class Dino(Generator):
         )
 
     @property
+    def detail(self) -> Detail:
+        return DETAILS[self.options.detail]
+
+    @property
     def working_size(self) -> int:
-        return 448
+        return self.detail.working_size
 
     def fetch(self) -> None:
         from patchseek_dino.weights import fetch_model
 
         fetch_model()
+
+    def warm_up(self) -> None:
+        self.encoder.read(np.zeros((PATCH, PATCH, 3), np.uint8))
 
     def model_fingerprint(self) -> str:
         from patchseek_dino.weights import model_fingerprint
@@ -50,13 +78,42 @@ class Dino(Generator):
         return Encoder()
 
     def describe(self, picture: Picture, regions: Regions) -> Bag:
-        from scipy.cluster.hierarchy import fcluster, ward
+        from patchseek_dino.regions import group_patches, largest_pieces, pool_groups
 
-        whole, tokens = self.encoder.encode(
-            np.asarray(Image.fromarray(picture.pixels).resize((224, 224)))
-        )
-        flat = tokens.reshape(256, -1)
-        flat = flat / np.linalg.norm(flat, axis=1, keepdims=True)
-        labels = fcluster(ward(flat), 12, "maxclust") - 1
-        means = np.stack([flat[labels == label].mean(0) for label in range(labels.max() + 1)])
-        return Bag(means.astype(np.float16), labels=labels.reshape(16, 16), whole=whole)
+        overview = self._overview(picture)
+        scales = [(overview.patches, self.detail.regions)]
+        if (tiled := self._tiled(picture)) is not None:
+            scales.append((tiled, self.detail.tiled_regions))
+        instances, boxes = [], []
+        for patches, count in scales:
+            labels = group_patches(patches, count)
+            instances.append(pool_groups(patches, labels, overview.summary))
+            boxes.append(largest_pieces(labels))
+        # Outlines follow the finest scale.
+        labels += sum(map(len, instances[:-1]))
+        vectors = np.concatenate(instances, dtype=np.float16)
+        return Bag(vectors, np.concatenate(boxes), labels, _whole_vector(overview))
+
+    def _overview(self, picture: Picture) -> Reading:
+        height, width = picture.pixels.shape[:2]
+        grid = grid_for(width, height, self.detail.patches)
+        return self.encoder.read(view_of(picture.pixels, grid))
+
+    def _tiled(self, picture: Picture) -> Array | None:
+        """Patch tokens on a finer grid, read a tile at a time; None if they would add nothing."""
+        height, width = picture.pixels.shape[:2]
+        count = min(self.detail.tiled_patches, width * height // FINEST_PATCH**2)
+        if count < 2 * self.detail.patches:
+            return None
+        grid = grid_for(width, height, count)
+        view = view_of(picture.pixels, grid).reshape(grid[0], PATCH, grid[1], PATCH, 3)
+        patches = np.empty((*grid, 384), np.float32)
+        for rows, columns in tiles_of(grid, self.detail.patches):
+            tile = view[rows, :, columns]
+            patches[rows, columns] = self.encoder.read(tile.reshape(len(tile) * PATCH, -1, 3)).patches
+        return patches
+
+
+def _whole_vector(reading: Reading) -> Array:
+    summary, texture = (comparable(part, "cosine") for part in (reading.summary, reading.texture))
+    return np.concatenate([summary, TEXTURE_WEIGHT * texture])

@@ -13,6 +13,7 @@ from patchseek_dino.network import (
     HEADS,
     PATCH_VALUES,
     PRECISE_LAYERS,
+    TEXTURE_LAYER,
     WIDTH,
     Linear,
     Network,
@@ -27,6 +28,8 @@ def build_graph(network: Network, quantised: bool) -> dict[str, Array]:
     patches = graph.node("Add", patches, "positions")
     tokens = graph.node("Concat", network.class_token[None], patches, axis=1)
     for number, layer in enumerate(network.layers):
+        if number == TEXTURE_LAYER:
+            middle = tokens
         rounded = quantised and number >= PRECISE_LAYERS
         inputs = graph.standardise(tokens, layer.attention_gain)
         parts = zip(*(np.split(array, 3, axis=-1) for array in layer.query_key_value), strict=True)
@@ -42,7 +45,7 @@ def build_graph(network: Network, quantised: bool) -> dict[str, Array]:
         hidden = graph.node("Gelu", hidden, domain=FUSED_OPERATORS)
         tokens = graph.node("Add", tokens, graph.linear(hidden, layer.contract, rounded))
     tokens = graph.node("Add", graph.standardise(tokens, network.final_gain), network.final_bias)
-    return {"onnx": np.frombuffer(graph.serialised(tokens), np.uint8)}
+    return {"onnx": np.frombuffer(graph.serialised(tokens, middle), np.uint8)}
 
 
 def round_to_8_bits(matrix: Array) -> tuple[Array, Array]:
@@ -71,9 +74,10 @@ class OnnxEngine:
                 "Check its drivers and libraries, or unset PATCHSEEK_PROVIDER."
             )
 
-    def __call__(self, patches: Array, positions: Array) -> Array:
+    def __call__(self, patches: Array, positions: Array) -> tuple[Array, Array]:
         inputs = {"patches": patches[None].astype(np.float32), "positions": positions[None]}
-        return self._session.run(None, inputs)[0][0]
+        last, middle = self._session.run(None, inputs)
+        return last[0], middle[0]
 
 
 class _Graph:
@@ -102,14 +106,14 @@ class _Graph:
     def standardise(self, tokens: str, gain: Array) -> str:
         return self.node("LayerNormalization", tokens, gain, epsilon=EPSILON)
 
-    def serialised(self, output: str) -> bytes:
+    def serialised(self, *results: str) -> bytes:
         from onnx import TensorProto, helper
 
         def sequence(name: str, length: str, width: int) -> Any:
             return helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, length, width])
 
         inputs = [sequence("patches", "n", PATCH_VALUES), sequence("positions", "n", WIDTH)]
-        outputs = [sequence(output, "tokens", WIDTH)]
+        outputs = [sequence(name, "tokens", WIDTH) for name in results]
         graph = helper.make_graph(self._nodes, "dinov2_small", inputs, outputs, self._constants)
         opsets = [helper.make_opsetid("", 18), helper.make_opsetid(FUSED_OPERATORS, 1)]
         return helper.make_model(graph, ir_version=9, opset_imports=opsets).SerializeToString()

@@ -22,6 +22,8 @@ EPSILON = 1e-6
 # On a plain background the first layer's signal is a faint difference between large values.
 # Eight bits lose it, so that layer is never rounded so far.
 PRECISE_LAYERS = 1
+# What enters this layer still tells of texture, which the last layer gives up for meaning.
+TEXTURE_LAYER = 9
 
 PIXEL_MEAN = np.float32(255) * np.array([0.485, 0.456, 0.406], np.float32)
 PIXEL_DEVIATION = np.float32(255) * np.array([0.229, 0.224, 0.225], np.float32)

@@ -15,7 +15,7 @@ REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
 WEIGHTS_FILE = "model.safetensors"
 WEIGHTS_SHA256 = "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1"
 # Raise this when the prepared arrays or the vectors change: caches and indexes are keyed on it.
-NETWORK_VERSION = 2
+NETWORK_VERSION = 3
 
 WAYS_OUT = f"""You can:
   - copy {WEIGHTS_FILE} from https://huggingface.co/{REPOSITORY} into a folder,

@@ -28,6 +28,9 @@ class Generator(Plugin, ABC):
     def fetch(self) -> None:
         """Download or build whatever `describe` needs. Quick when it is already there."""
 
+    def warm_up(self) -> None:
+        """Load or compile what `describe` needs. A worker calls it once, with no time limit."""
+
     def segment(self, picture: Picture) -> Regions:
         """Choose regions. By default that is left to `describe`."""
         return Regions()

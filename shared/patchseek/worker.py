@@ -75,6 +75,7 @@ class Workshop:
                 generator = self._registry.generator(spec.name, spec.options)
                 if fetch:
                     generator.fetch()
+                    generator.warm_up()
                 fingerprint = generator.fingerprint()
             except Exception as error:
                 raise SetupError(f"generator '{spec.name}' cannot start: {error}") from error

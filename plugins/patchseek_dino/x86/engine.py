@@ -5,7 +5,14 @@ from __future__ import annotations
 import numpy as np
 
 from patchseek.bags import Array
-from patchseek_dino.network import LAYERS, PATCH_VALUES, PRECISE_LAYERS, Linear, Network
+from patchseek_dino.network import (
+    LAYERS,
+    PATCH_VALUES,
+    PRECISE_LAYERS,
+    TEXTURE_LAYER,
+    Linear,
+    Network,
+)
 from patchseek_dino.x86.products import (
     Packed,
     aligned_copy,
@@ -57,7 +64,7 @@ class X86Engine:
             name: Packed(*(arrays[f"{name}.{part}"] for part in Packed._fields)) for name in names
         }
 
-    def __call__(self, patches: Array, positions: Array) -> Array:
+    def __call__(self, patches: Array, positions: Array) -> tuple[Array, Array]:
         count = 1 + len(patches)
         padded = np.zeros((count + -count % TILE_ROWS, PATCH_VALUES), np.float32)
         padded[1:count] = patches
@@ -65,6 +72,8 @@ class X86Engine:
         tokens[0] = self._arrays["class_token"]
         tokens[1:count] += positions
         for layer in range(LAYERS):
+            if layer == TEXTURE_LAYER:
+                middle = tokens[:count].copy()
             inputs = standardise(tokens, self._arrays[f"{layer}.attention_gain"])
             mixed = attend(self._linear(inputs, f"{layer}.query_key_value"), count)
             tokens += self._linear(mixed, f"{layer}.attention_output")
@@ -74,7 +83,8 @@ class X86Engine:
                 hidden = self._linear(inputs, f"{layer}.expand")
                 apply_gelu(hidden)
                 some += self._linear(hidden, f"{layer}.contract")
-        return standardise(tokens[:count], self._arrays["final_gain"]) + self._arrays["final_bias"]
+        last = standardise(tokens[:count], self._arrays["final_gain"]) + self._arrays["final_bias"]
+        return last, middle
 
     def _linear(self, inputs: Array, name: str) -> Array:
         packed = self._packed[name]

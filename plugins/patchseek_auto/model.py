@@ -1,0 +1,99 @@
+"""Two experts, one on whole images and one on regions, mixed as the marks suggest."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from patchseek.bags import Array, Bag, BagSet
+from patchseek.index import Index
+from patchseek.learner import Example, Model, paint_regions
+from patchseek_auto.codes import Coder, Codes
+from patchseek_auto.expert import Expert, fit_expert
+from patchseek_auto.locating import match_boxes, match_levels
+from patchseek_auto.scanning import best_products
+from patchseek_auto.selection import Runs, select_sides
+from patchseek_auto.space import decode
+
+WHOLE_SHARPNESS, REGION_SHARPNESS = 4.0, 3.0
+POOLING_SHARPNESS = 15.0
+SCORED_AT_ONCE = 64
+FIRST_SHARE, LONE_SHARE, BOXED_SHARE = 0.2, 0.5, 0.6
+B0 = -4.0
+
+
+class AutoModel(Model):
+    def __init__(self, index: Index, examples: Sequence[Example], shortlist: int) -> None:
+        super().__init__(index)
+        self.shortlist = shortlist
+        self.codes = Codes.stored_in(index.prepared)
+        self.coder = Coder.stored_in(index.prepared, index.metric)
+        yes, no = (self._coded([e for e in examples if e.positive == y]) for y in (True, False))
+        self.whole = fit_expert(*select_sides(_wholes(yes), _wholes(no)), WHOLE_SHARPNESS)
+        self.region = fit_expert(*select_sides(_regions(yes), _regions(no)), REGION_SHARPNESS)
+        self.region_share = region_share(self.whole, self.region, len(yes.whole), len(no.whole))
+        if any(example.positive and example.drawn for example in examples):
+            self.region_share = max(self.region_share, BOXED_SHARE)
+
+    def _coded(self, examples: Sequence[Example]) -> Codes:
+        is_stored = [example.row is not None and not example.drawn for example in examples]
+        rows = [e.row for e, stored in zip(examples, is_stored, strict=True) if stored]
+        others = [e for e, stored in zip(examples, is_stored, strict=True) if not stored]
+        codes = self.codes.take(np.array(rows, np.int64))
+        if not others:
+            return codes
+        return codes.joined(self.coder.encode(BagSet.of([b for e in others for b in e.meant()])))
+
+    def score(self, allowed: Array | None = None) -> Array:
+        """The experts' linear parts order all rows, and the experts reorder the first few."""
+        codes, share = self.codes, self.region_share
+        each = np.arange(len(codes.whole) + 1)
+        scores = best_products(codes.whole, each, (1 - share) * self.whole.direction)
+        scores += best_products(codes.regions, codes.offsets, share * self.region.direction)
+        shown = each[:-1] if allowed is None else np.flatnonzero(allowed)
+        if not len(shown):
+            return scores
+        rest = max(len(shown) - self.shortlist, 0)
+        head = np.sort(shown[np.argpartition(scores[shown], rest)[rest:]])
+        parts = np.split(head, range(SCORED_AT_ONCE, len(head), SCORED_AT_ONCE))
+        exact = np.concatenate([self._exact_scores(codes.take(rows)) for rows in parts])
+        scores += exact.min() - scores[head].min() - 1e-4
+        scores[head] = exact
+        return scores
+
+    def _exact_scores(self, codes: Codes) -> Array:
+        regions, starts = self.region.scores(decode(codes.regions)), codes.offsets[:-1]
+        votes = np.exp(POOLING_SHARPNESS * regions.clip(-3, 3))
+        pooled = np.add.reduceat(votes * regions, starts) / np.add.reduceat(votes, starts)
+        whole = self.whole.scores(decode(codes.whole))
+        return (1 - self.region_share) * whole + self.region_share * pooled
+
+    def region_scores(self, bags: BagSet) -> Array:
+        codes = self.coder.region.encode(bags.instances, self.index.metric)
+        return self.region.scores(decode(codes))
+
+    def boxes(self, bags: BagSet) -> Array:
+        return match_boxes(bags, match_levels(bags, self.region_scores(bags)))
+
+    def heat(self, bag: Bag) -> Array:
+        bags = BagSet.of([bag])
+        return paint_regions(bag, match_levels(bags, self.region_scores(bags)))
+
+
+def region_share(whole: Expert, region: Expert, yes_count: int, no_count: int) -> float:
+    """Regions count for more when the yes images agree on one, and when they predict better."""
+    if yes_count == 1:
+        return LONE_SHARE if no_count else FIRST_SHARE
+    evidence = B0 + 4.4 * region.agreement
+    if region.separation is not None and whole.separation is not None:
+        evidence += 0.9 * np.clip(region.separation - whole.separation, -3, 3)
+    return float(1 / (1 + np.exp(-evidence)))
+
+
+def _wholes(codes: Codes) -> Runs:
+    return Runs(codes.whole, np.ones(len(codes.whole)), np.arange(len(codes.whole) + 1))
+
+
+def _regions(codes: Codes) -> Runs:
+    return Runs(codes.regions, codes.prominence, codes.offsets)
