@@ -15,3 +15,15 @@ from support.needs import SHARED_DATA, require  # noqa: E402
 def shared_data():
     require(SHARED_DATA.is_dir(), "the public test images are not in ../shared/data")
     return SHARED_DATA
+
+
+@pytest.fixture(scope="session")
+def weights_file():
+    from patchseek.errors import PatchseekError
+    from patchseek.settings import Settings
+    from patchseek_dino.weights import find_weights
+
+    try:
+        return find_weights(Settings())
+    except PatchseekError as error:
+        require(False, str(error))

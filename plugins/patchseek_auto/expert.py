@@ -61,7 +61,9 @@ def fit_expert(yes: Side, no: Side, sharpness: float) -> Expert:
     # First condition on the negatives, which no choice of witnesses changes.
     is_real = no.priors.ravel() > 0
     across = kernel(negatives, positives, sharpness) * is_real[:, None]
-    negative_inverse = _inverse(kernel(negatives, negatives, sharpness) * np.outer(is_real, is_real))
+    negative_inverse = _inverse(
+        kernel(negatives, negatives, sharpness) * np.outer(is_real, is_real)
+    )
     cancelling = negative_inverse @ across
     remainder = kernel(positives, positives, sharpness) - across.T @ cancelling
 

@@ -19,8 +19,8 @@ from patchseek_auto.space import decode
 WHOLE_SHARPNESS, REGION_SHARPNESS = 4.0, 3.0
 POOLING_SHARPNESS = 15.0
 SCORED_AT_ONCE = 64
-FIRST_SHARE, LONE_SHARE, BOXED_SHARE = 0.2, 0.5, 0.6
-B0 = -4.0
+# The region expert's share with one example alone, with one and some no marks, and with a box.
+FIRST_SHARE, LONE_SHARE, BOXED_SHARE = 0.2, 0.4, 0.6
 
 
 class AutoModel(Model):
@@ -74,20 +74,22 @@ class AutoModel(Model):
         return self.region.scores(decode(codes))
 
     def boxes(self, bags: BagSet) -> Array:
-        return match_boxes(bags, match_levels(bags, self.region_scores(bags)))
+        return match_boxes(bags, self.region_scores(bags))
 
     def heat(self, bag: Bag) -> Array:
-        bags = BagSet.of([bag])
-        return paint_regions(bag, match_levels(bags, self.region_scores(bags)))
+        scores = self.region_scores(BagSet.of([bag]))
+        return paint_regions(bag, match_levels(scores, bag.labels))
 
 
 def region_share(whole: Expert, region: Expert, yes_count: int, no_count: int) -> float:
     """Regions count for more when the yes images agree on one, and when they predict better."""
     if yes_count == 1:
         return LONE_SHARE if no_count else FIRST_SHARE
-    evidence = B0 + 4.4 * region.agreement
-    if region.separation is not None and whole.separation is not None:
-        evidence += 0.9 * np.clip(region.separation - whole.separation, -3, 3)
+    if region.separation is None or whole.separation is None:
+        evidence = 8 * (region.agreement - 0.55)
+    else:
+        lead = np.clip(region.separation - whole.separation, -3, 3)
+        evidence = 4.4 * region.agreement + 0.9 * lead - 4
     return float(1 / (1 + np.exp(-evidence)))
 
 

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from patchseek.bags import Array, Bag, Box, Regions
+from patchseek.bags import WHOLE_IMAGE, Array, Bag, Box, Regions
 from patchseek.generator import Generator
 from patchseek.likeness import comparable
 from patchseek.picture import Picture
 from patchseek.plugin import PluginOptions
-from patchseek_dino.views import PATCH, coverage, grid_for, tiles_of, view_of, window_around
+from patchseek_dino.network import PATCH, WIDTH
+from patchseek_dino.views import coverage, grid_for, tiles_of, view_of, window_around
 
 if TYPE_CHECKING:
     from patchseek_dino.encoder import Encoder, Reading
@@ -35,7 +36,8 @@ DETAILS = {
 TEXTURE_WEIGHT = 1.2
 # Tiles find nothing new once a patch covers fewer of the picture's own pixels a side.
 FINEST_PATCH = 10
-BOX_ZOOMS = (1.3, 3.0)
+# A drawn box is read close up, in its surroundings, and in the whole picture.
+BOX_ZOOMS = (1.2, 4.0, np.inf)
 
 
 class Dino(Generator):
@@ -94,10 +96,22 @@ class Dino(Generator):
         vectors = np.concatenate(instances, dtype=np.float16)
         return Bag(vectors, np.concatenate(boxes), labels, _whole_vector(overview))
 
-    def _overview(self, picture: Picture) -> Reading:
+    def describe_box(self, picture: Picture, box: Box) -> Bag:
+        """An instance for each zoom, since the thing may have any size in other pictures."""
+        windows = dict.fromkeys(window_around(box, zoom) for zoom in BOX_ZOOMS)
+        readings = [self._overview(picture, window) for window in windows]
+        means = [
+            np.tensordot(coverage(box, window, reading.patches.shape[:2]), reading.patches)
+            for window, reading in zip(windows, readings, strict=True)
+        ]
+        instances = comparable(np.stack(means), "cosine").astype(np.float16)
+        return Bag(instances, whole=_whole_vector(readings[0]))
+
+    def _overview(self, picture: Picture, window: Box = WHOLE_IMAGE) -> Reading:
         height, width = picture.pixels.shape[:2]
-        grid = grid_for(width, height, self.detail.patches)
-        return self.encoder.read(view_of(picture.pixels, grid))
+        sides = (window[2] - window[0]) * width, (window[3] - window[1]) * height
+        grid = grid_for(*sides, self.detail.patches)
+        return self.encoder.read(view_of(picture.pixels, grid, window))
 
     def _tiled(self, picture: Picture) -> Array | None:
         """Patch tokens on a finer grid, read a tile at a time; None if they would add nothing."""
@@ -107,10 +121,10 @@ class Dino(Generator):
             return None
         grid = grid_for(width, height, count)
         view = view_of(picture.pixels, grid).reshape(grid[0], PATCH, grid[1], PATCH, 3)
-        patches = np.empty((*grid, 384), np.float32)
+        patches = np.empty((*grid, WIDTH), np.float32)
         for rows, columns in tiles_of(grid, self.detail.patches):
-            tile = view[rows, :, columns]
-            patches[rows, columns] = self.encoder.read(tile.reshape(len(tile) * PATCH, -1, 3)).patches
+            tile = view[rows, :, columns].reshape((rows.stop - rows.start) * PATCH, -1, 3)
+            patches[rows, columns] = self.encoder.read(tile).patches
         return patches
 
 

@@ -9,8 +9,8 @@ import numpy as np
 from PIL import Image
 
 from patchseek.bags import WHOLE_IMAGE, Array, Box
+from patchseek_dino.network import PATCH
 
-PATCH = 14
 # A panorama keeps its shape with at least this many patches across, up to the longest side.
 FEWEST_ACROSS, MOST_ALONG = 6, 96
 

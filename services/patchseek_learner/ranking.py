@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 
@@ -121,7 +122,7 @@ def fit(workshop: Workshop, ranking: Ranking) -> Fitted:
     return _fitted[ranking.token]
 
 
-def load_bags(store: Store, index: Index, references: list[BagRef]) -> list[Bag]:
+def load_bags(store: Store, index: Index, references: Sequence[BagRef]) -> list[Bag]:
     shard = cache(lambda key: map_bags(store, key))
     return [index[ref] if isinstance(ref, int) else shard(ref[0])[ref[1]] for ref in references]
 
@@ -138,16 +139,15 @@ def _index_of(store: Store, manifest: Manifest) -> Index:
 def _examples_of(store: Store, index: Index, ranking: Ranking) -> list[Example]:
     lessons = ranking.lessons
     drawn = iter(load_bags(store, index, [ref for one in lessons for _, ref in one.drawn]))
-    bags = load_bags(store, index, [lesson.bag for lesson in lessons])
-    return [
-        Example(
-            bag,
-            lesson.positive,
-            lesson.bag if isinstance(lesson.bag, int) else None,
-            tuple(DrawnBox(box, next(drawn)) for box, _ in lesson.drawn),
-        )
-        for lesson, bag in zip(lessons, bags, strict=True)
-    ]
+    outside = [lesson.bag for lesson in lessons if not isinstance(lesson.bag, int)]
+    bags, examples = iter(load_bags(store, index, outside)), []
+    for lesson in lessons:
+        boxes = tuple(DrawnBox(box, next(drawn)) for box, _ in lesson.drawn)
+        if isinstance(lesson.bag, int):
+            examples.append(Example.at(index, lesson.bag, lesson.positive, boxes))
+        else:
+            examples.append(Example(next(bags), lesson.positive, None, boxes))
+    return examples
 
 
 def _allowed_rows(ranking: Ranking) -> Array:

@@ -130,13 +130,12 @@ class BagSet:
     def __getitem__(self, row: int) -> Bag:
         """One bag, with float32 instances and with its boxes and whole vector filled in."""
         run = slice(self.offsets[row], self.offsets[row + 1])
+        instances = np.asarray(self.instances[run], np.float32)
+        return Bag(instances, self.boxes[run], self.labels_of(row), self.whole[row])
+
+    def labels_of(self, row: int) -> Array | None:
         labels = self.labels[self.label_offsets[row] : self.label_offsets[row + 1]]
-        return Bag(
-            np.asarray(self.instances[run], np.float32),
-            self.boxes[run],
-            labels.reshape(-1, self.label_widths[row]) if labels.size else None,
-            self.whole[row],
-        )
+        return labels.reshape(-1, self.label_widths[row]) if labels.size else None
 
     def __iter__(self) -> Iterator[Bag]:
         return map(self.__getitem__, range(len(self)))

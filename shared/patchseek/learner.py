@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -36,9 +37,25 @@ class Example:
     row: int | None = None
     drawn: tuple[DrawnBox, ...] = ()
 
+    @staticmethod
+    def at(index: Index, row: int, positive: bool, drawn: tuple[DrawnBox, ...] = ()) -> Example:
+        """A row of an index. Its bag is read on first use, as some learners need only the row."""
+        example = object.__new__(_IndexedExample)
+        vars(example).update(index=index, row=row, positive=positive, drawn=drawn)
+        return example
+
     def meant(self) -> list[Bag]:
         """The bags that the label is about: the drawn boxes, or else the whole image."""
         return [drawn.bag for drawn in self.drawn] or [self.bag]
+
+
+class _IndexedExample(Example):
+    index: Index
+    row: int
+
+    @cached_property
+    def bag(self) -> Bag:  # type: ignore[override]
+        return self.index[self.row]
 
 
 class Model(ABC):
