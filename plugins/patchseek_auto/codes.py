@@ -34,7 +34,8 @@ class Codes(NamedTuple):
 
     def joined(self, more: Codes) -> Codes:
         offsets = np.concatenate([self.offsets, more.offsets[1:] + self.offsets[-1]])
-        return Codes(*map(np.concatenate, zip(self[:3], more[:3], strict=True)), offsets)
+        whole, regions, prominence = map(np.concatenate, zip(self[:3], more[:3], strict=True))
+        return Codes(whole, regions, prominence, offsets)
 
 
 class Coder(NamedTuple):

@@ -23,7 +23,7 @@ def match_levels(scores: Array, labels: Array | None) -> Array:
 def match_boxes(bags: BagSet, scores: Array) -> Array:
     """Around the strongest connected piece of each match, or else the best region's own box."""
     boxes = bags.boxes[bags.winners(scores)]
-    for row in np.flatnonzero(bags.label_widths):
+    for row in np.flatnonzero(bags.label_widths).tolist():
         labels = bags.labels_of(row)
         levels = match_levels(scores[bags.offsets[row] : bags.offsets[row + 1]], labels)
         heat = np.append(levels, 0)[labels]

@@ -9,6 +9,7 @@ import numpy as np
 from patchseek.bags import Array, Bag, BagSet
 from patchseek.index import Index
 from patchseek.learner import Example, Model, paint_regions
+from patchseek.likeness import evenly
 from patchseek_auto.codes import Coder, Codes
 from patchseek_auto.expert import Expert, fit_expert
 from patchseek_auto.locating import match_boxes, match_levels
@@ -18,6 +19,7 @@ from patchseek_auto.space import decode
 
 WHOLE_SHARPNESS, REGION_SHARPNESS = 4.0, 3.0
 POOLING_SHARPNESS = 15.0
+BOX_PULL = 4.0
 SCORED_AT_ONCE = 64
 # The region expert's share with one example alone, with one and some no marks, and with a box.
 FIRST_SHARE, LONE_SHARE, BOXED_SHARE = 0.2, 0.4, 0.6
@@ -31,9 +33,13 @@ class AutoModel(Model):
         self.coder = Coder.stored_in(index.prepared, index.metric)
         yes, no = (self._coded([e for e in examples if e.positive == y]) for y in (True, False))
         self.whole = fit_expert(*select_sides(_wholes(yes), _wholes(no)), WHOLE_SHARPNESS)
-        self.region = fit_expert(*select_sides(_regions(yes), _regions(no)), REGION_SHARPNESS)
+        boxed = [example for example in examples if example.positive and example.drawn]
+        candidates = _regions(yes)
+        if boxed:
+            candidates = _favouring(candidates, self._coded(boxed).regions)
+        self.region = fit_expert(*select_sides(candidates, _regions(no)), REGION_SHARPNESS)
         self.region_share = region_share(self.whole, self.region, len(yes.whole), len(no.whole))
-        if any(example.positive and example.drawn for example in examples):
+        if boxed:
             self.region_share = max(self.region_share, BOXED_SHARE)
 
     def _coded(self, examples: Sequence[Example]) -> Codes:
@@ -99,3 +105,9 @@ def _wholes(codes: Codes) -> Runs:
 
 def _regions(codes: Codes) -> Runs:
     return Runs(codes.regions, codes.prominence, codes.offsets)
+
+
+def _favouring(runs: Runs, drawn: Array) -> Runs:
+    """A box also says which region is meant in the yes images that have none."""
+    likeness = decode(runs.codes) @ decode(drawn[evenly(len(drawn), 64)]).T
+    return runs._replace(priors=runs.priors * np.exp(BOX_PULL * likeness.max(axis=1)))

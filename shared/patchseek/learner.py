@@ -54,7 +54,7 @@ class _IndexedExample(Example):
     row: int
 
     @cached_property
-    def bag(self) -> Bag:  # type: ignore[override]
+    def bag(self) -> Bag:
         return self.index[self.row]
 
 
