@@ -8,11 +8,12 @@ import numpy as np
 
 from patchseek.bags import Array
 from patchseek.likeness import evenly
-from patchseek_auto.expert import NOISE, Side
+from patchseek_auto.expert import Side
 from patchseek_auto.space import decode
 
 # For each label.
 MOST_BAGS, MOST_MEMBERS = 320, 640
+MOST_REFERENCES = 128
 
 
 class Runs(NamedTuple):
@@ -31,34 +32,41 @@ class Runs(NamedTuple):
 
 
 def select_sides(yes: Runs, no: Runs) -> tuple[Side, Side]:
-    """All members if they fit. Otherwise a linear model of all marks picks the telling ones."""
-    if yes.fits() and no.fits():
-        direction = np.zeros(yes.codes.shape[1], np.float32)
-    else:
-        direction = _linear_direction(yes, no)
-    return _side(yes, direction, is_yes=True), _side(no, direction, is_yes=False)
+    """All members if they fit, and otherwise the telling ones.
 
-
-def _linear_direction(yes: Runs, no: Runs) -> Array:
+    Yes bags are kept evenly, to cover all that is meant, with the members that a linear model
+    of all marks likes best. Each yes member then needs the no members nearest to it: one that
+    nothing contradicts, such as a plain background, would pass for what is meant.
+    """
     positives, negatives = decode(yes.codes), decode(no.codes)
-    scatter = negatives.T @ negatives + 10 * NOISE * np.eye(positives.shape[1], dtype=np.float32)
-    witnesses = np.add.reduceat(positives, yes.offsets[:-1]) / np.diff(yes.offsets)[:, None]
-    return np.linalg.solve(scatter + witnesses.T @ witnesses, witnesses.sum(axis=0)).astype("f4")
+    promise, likeness = np.zeros(len(positives)), np.zeros(len(negatives))
+    if not yes.fits():
+        promise = positives @ _linear_direction(positives, yes.offsets, negatives)
+    kept = _strongest(yes, promise, evenly(len(yes.offsets) - 1, MOST_BAGS))
+    if not len(negatives):
+        return kept, Side(kept.members[:0], kept.priors[:0])
+    if not no.fits():
+        references = np.random.default_rng(0).permutation(kept.members[kept.priors > 0])
+        products = references[:MOST_REFERENCES] @ negatives.T
+        products -= products.max(axis=1, keepdims=True)
+        likeness = products.max(axis=0)
+    hardest = np.argsort(-np.maximum.reduceat(likeness, no.offsets[:-1]), kind="stable")
+    return kept, _strongest(no, likeness, hardest[:MOST_BAGS])
 
 
-def _side(runs: Runs, direction: Array, is_yes: bool) -> Side:
-    """Yes bags are kept evenly, to cover all that is meant. Of no bags, the most deceptive are."""
-    if not len(runs.codes):
-        return Side(np.empty((0, 1, len(direction)), np.float32), np.empty((0, 1), np.float32))
-    positions = runs.offsets[:-1, None] + np.arange(runs.size())
-    is_real = positions < runs.offsets[1:, None]
+def _linear_direction(positives: Array, offsets: Array, negatives: Array) -> Array:
+    """Ridge regression to 1 for the mean of each yes bag, and to 0 for each no member."""
+    means = np.add.reduceat(positives, offsets[:-1]) / np.diff(offsets)[:, None]
+    scatter = means.T @ means + negatives.T @ negatives + np.eye(means.shape[1])
+    return np.linalg.solve(scatter, means.sum(axis=0)).astype(np.float32)
+
+
+def _strongest(runs: Runs, strengths: Array, bags: Array) -> Side:
+    positions = runs.offsets[bags, None] + np.arange(runs.size())
+    is_real = positions < runs.offsets[bags + 1, None]
     positions[~is_real] = 0
-    scores = np.where(is_real, (decode(runs.codes) @ direction)[positions], -np.inf)
-    if is_yes:
-        bags = evenly(len(scores), MOST_BAGS)
-    else:
-        bags = np.argsort(-scores.max(axis=1), kind="stable")[:MOST_BAGS]
-    strongest = np.argsort(-scores[bags], axis=1, kind="stable")[:, : MOST_MEMBERS // len(bags)]
-    positions, is_real = positions[bags[:, None], strongest], is_real[bags[:, None], strongest]
+    order = np.argsort(np.where(is_real, -strengths[positions], np.inf), axis=1, kind="stable")
+    chosen = np.arange(len(bags))[:, None], order[:, : MOST_MEMBERS // len(bags)]
+    positions, is_real = positions[chosen], is_real[chosen]
     members = decode(runs.codes[positions]) * is_real[..., None]
     return Side(members, (runs.priors[positions] * is_real).astype(np.float32))

@@ -52,6 +52,15 @@ def test_it_finds_and_points_at_a_thing_on_any_ground(metric, count):
     assert (model.heat(bags[8])[0] >= 0.5).tolist() == [strip == places[8] for strip in range(6)]
 
 
+def test_a_ground_that_all_images_share_does_not_win_among_many_no_marks():
+    bags, kinds, _ = things_on_grounds()
+    shared = np.random.default_rng(1).normal(size=(3, DIMENSIONS)).astype(np.float32)
+    index = prepared([Bag(np.vstack([shared, bag.instances]), whole=bag.whole) for bag in bags])
+    rows = [row for row in range(300) if kinds[row] or row < 40]
+    examples = [Example.at(index, row, kinds[row] == 0) for row in rows]
+    assert precision(Auto().fit(index, examples).score()[300:], kinds[300:] == 0) == 1
+
+
 def test_it_follows_whole_images_when_regions_say_nothing():
     rng = np.random.default_rng(0)
     kinds, centres = np.arange(COUNT) % KINDS, rng.normal(size=(KINDS, DIMENSIONS))
