@@ -19,7 +19,8 @@ from patchseek_gateway.catalogue.database import Database
 from patchseek_gateway.catalogue.tables import images
 
 WINDOW = {"width": 1440, "height": 900}
-PIXELS_PER_SECOND = 5000
+# The share of the results that each stretch reaches, and its pixels a second.
+STRETCHES = ((0.1, 1500), (0.5, 5000), (1, 5000))
 STUTTER_MS = 50
 # After a pause, the page has had time to fetch the next one.
 PAUSES_MS = {"a second after the last mark": 1000, "at once": 0}
@@ -48,17 +49,25 @@ SCROLL = """async ([rank, speed]) => {
     const grid = document.querySelector(".grid");
     const tile = grid.querySelector(".cell");
     const across = Math.floor(grid.clientWidth / tile.offsetWidth);
-    const bottom = grid.scrollHeight - grid.clientHeight;
-    const end = Math.min(bottom, (rank / across) * (tile.offsetHeight + 8));
-    const frames = [];
+    const [height, view] = [tile.offsetHeight + 8, grid.clientHeight];
+    const end = Math.min(grid.scrollHeight - view, (rank / across) * height);
+    const [frames, loaded] = [[], []];
     let last = await new Promise(requestAnimationFrame);
     for (let top = grid.scrollTop; top < end; ) {
         const now = await new Promise(requestAnimationFrame);
         frames.push(now - last);
+        if (frames.length % 10 === 1) {
+            const isInView = ({ style }) => {
+                const middle = parseFloat(style.top) + height / 2 - top;
+                return middle > 0 && middle < view;
+            };
+            const cells = [...grid.querySelectorAll(".cell")].filter(isInView);
+            loaded.push(...cells.map((cell) => cell.querySelector("img")?.complete ?? false));
+        }
         grid.scrollTop = top += (speed * (now - last)) / 1000;
         last = now;
     }
-    return frames;
+    return [frames, loaded];
 }"""
 
 
@@ -123,10 +132,15 @@ def held(visit):
 
 def scrolling(visit, server, collection, results):
     visit.resume(server.start(User(server, collection, 0).example["id"]), "/ranking")
-    for rank in (results // 10, results // 2, results):
-        frames = np.array(visit.page.evaluate(SCROLL, [rank, PIXELS_PER_SECOND]))
+    for share, speed in STRETCHES:
+        frames, loaded = map(np.array, visit.page.evaluate(SCROLL, [share * results, speed]))
         smoothness = f"{np.median(frames):.0f}", f"{np.mean(frames > STUTTER_MS):.1%}"
-        yield f"{rank:,}", *smoothness, *held(visit)
+        yield (
+            f"{share * results:,.0f} at {speed:,} px/s",
+            *smoothness,
+            f"{loaded.mean():.0%}",
+            *held(visit),
+        )
 
 
 def main():
@@ -148,7 +162,7 @@ def main():
             (f"R pressed, {arguments.images:,} images", tiles, "Last thumbnail painted, ms"),
             turning(visit, server, collection, arguments),
         )
-        frames = "Median frame ms", f"Frames over {STUTTER_MS} ms"
+        frames = "Median frame ms", f"Frames over {STUTTER_MS} ms", "Thumbnails in view loaded"
         print_table(
             ("Scrolled to result", *frames, "Elements", "Heap MB", "Renderer MB"),
             scrolling(visit, server, collection, arguments.scroll),

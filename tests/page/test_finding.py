@@ -208,6 +208,20 @@ def test_a_burst_is_one_tile(visit, service, session, ids):
     expect(visit.tiles).to_have_attribute("data-label", "mixed")
 
 
+def test_a_long_list_holds_only_the_rows_near_the_view(visit, service, session):
+    ranked = service.ranked(session)
+    visit.page.set_viewport_size({"width": 500, "height": 720})
+    visit.resume(session, "/ranking")
+    assert ranked[-1] not in visit.shown()
+    visit.tiles.first.hover()
+    visit.page.mouse.wheel(0, 100_000)
+    expect(visit.page.locator(f"[data-image='{ranked[-1]}']")).to_be_in_viewport()
+    expect(visit.page.locator(".placeholder")).to_have_count(0)
+    # The first tile stays, as it has the keyboard's focus.
+    kept = set(visit.shown()) - {ranked[0]}
+    assert kept == set(ranked[-len(kept) :]) and len(kept) < len(ranked) / 2
+
+
 def test_filters_reach_past_the_first_page(visit, session):
     visit.resume(session)
     assert "trap/large.jpg" not in visit.paths()

@@ -17,6 +17,8 @@ export class Grid {
   list = fixedList([]);
   #cells = new Map();
   #shape;
+  #frame = null;
+  #drawnTop = 0;
   #options;
 
   /**
@@ -31,7 +33,7 @@ export class Grid {
       if (index !== undefined) this.#setCurrent(index);
     };
     this.element = h(".grid", { role: "group", "aria-label": label, onfocusin }, this.canvas);
-    this.element.addEventListener("scroll", () => this.#draw(), { passive: true });
+    this.element.addEventListener("scroll", () => this.#drawGradually(), { passive: true });
     const observer = new ResizeObserver(() => this.#layOut());
     observer.observe(this.element);
     signal.addEventListener("abort", () => observer.disconnect());
@@ -75,7 +77,7 @@ export class Grid {
   show(list, index = 0) {
     this.list.onchange = null;
     this.list = list;
-    list.onchange = () => this.#layOut();
+    list.onchange = () => this.#layOut(0);
     this.index = index;
     this.element.scrollTop = 0;
     this.redraw();
@@ -145,14 +147,14 @@ export class Grid {
     }
   }
 
-  #layOut() {
+  #layOut(most) {
     const { columns, width, height } = (this.#shape = this.#measure(this.list.count));
     const { style } = this.canvas;
     style.height = `${Math.ceil(this.list.count / columns) * (height + GAP) - GAP + 2 * PADDING}px`;
     style.setProperty("--cell-width", `${width}px`);
     style.setProperty("--cell-height", `${height}px`);
     for (const [index, cell] of this.#cells) this.#place(cell, index);
-    this.#draw();
+    this.#draw(most);
   }
 
   #place(cell, index) {
@@ -161,9 +163,22 @@ export class Grid {
     cell.style.top = `${PADDING + Math.floor(index / columns) * (height + GAP)}px`;
   }
 
-  #draw() {
+  /**
+   * A row a frame, and none while half a screen flies by in one. Otherwise a slow frame would make
+   * the next one longer still.
+   */
+  #drawGradually() {
+    this.#frame ??= requestAnimationFrame(() => {
+      const { columns, view } = this.#shape;
+      this.#frame = null;
+      this.#draw(Math.abs(this.element.scrollTop - this.#drawnTop) > view / 2 ? 0 : columns);
+    });
+  }
+
+  /** Makes at most `most` cells, those in view first. Placeholders stand in for the others. */
+  #draw(most = Infinity) {
     const { columns, height, view } = this.#shape;
-    const { scrollTop } = this.element;
+    const scrollTop = (this.#drawnTop = this.element.scrollTop);
     const rowAt = (y) => Math.floor(y / (height + GAP));
     const first = Math.max(0, rowAt(scrollTop) - SPARE_ROWS) * columns;
     const last =
@@ -176,12 +191,18 @@ export class Grid {
         this.#cells.delete(index);
       }
     }
-    for (let index = first; index <= last; index++) this.#ensure(index);
-    if (this.index < this.list.count) this.#ensure(this.index);
+    const all = Array.from({ length: last + 1 - first }, (_, step) => first + step);
+    const above = all.splice(0, rowAt(scrollTop) * columns - first);
+    for (const index of [...all, ...above.reverse()]) {
+      const isDue = !this.#cells.get(index)?.item && this.list.at(index);
+      if (isDue && most-- <= 0) this.#drawGradually();
+      this.#ensure(index, most >= 0 && isDue);
+    }
+    if (this.index < this.list.count) this.#ensure(this.index, this.current);
   }
 
-  #ensure(index) {
-    const [old, item] = [this.#cells.get(index), this.list.at(index)];
+  #ensure(index, item) {
+    const old = this.#cells.get(index);
     if (old && (old.item || !item)) return;
     const cell = item ? this.#options.render(item, index) : h(".placeholder");
     cell.item = item;
