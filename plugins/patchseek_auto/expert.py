@@ -57,13 +57,10 @@ def kernel(left: Array, right: Array, sharpness: float) -> Array:
 
 
 def fit_expert(yes: Side, no: Side, sharpness: float) -> Expert:
-    positives, negatives = (side.members.reshape(-1, side.members.shape[2]) for side in (yes, no))
+    positives, negatives = yes.members.reshape(yes.priors.size, -1), no.members[no.priors > 0]
     # First condition on the negatives, which no choice of witnesses changes.
-    is_real = no.priors.ravel() > 0
-    across = kernel(negatives, positives, sharpness) * is_real[:, None]
-    negative_inverse = _inverse(
-        kernel(negatives, negatives, sharpness) * np.outer(is_real, is_real)
-    )
+    across = kernel(negatives, positives, sharpness)
+    negative_inverse = _inverse(kernel(negatives, negatives, sharpness))
     cancelling = negative_inverse @ across
     remainder = kernel(positives, positives, sharpness) - across.T @ cancelling
 
@@ -73,13 +70,9 @@ def fit_expert(yes: Side, no: Side, sharpness: float) -> Expert:
 
     separation = None
     if len(shares) > 1 and len(negatives):
-        # Leaving a block B out of a Gaussian process predicts y_B - inv(inv(K)_BB) @ weights_B.
-        count, size = no.priors.shape
-        bags = np.arange(count)
-        coupling = _by_witness(cancelling, shares).reshape(count, size, -1)
-        blocks = negative_inverse.reshape(count, size, count, size)[bags, :, bags]
-        blocks += coupling @ inverse @ coupling.swapaxes(1, 2)
-        held_out_no = -np.linalg.solve(blocks, negative_weights.reshape(count, size, 1))[..., 0]
+        coupling = _by_witness(cancelling, shares)
+        negative_inverse += coupling @ inverse @ coupling.T
+        held_out_no = _held_out_zeros(negative_inverse, negative_weights, no.priors > 0)
         separation = _separation(_best(held_out, yes.priors), _best(held_out_no, no.priors))
 
     support = np.concatenate([positives, negatives])
@@ -105,6 +98,14 @@ def _find_witnesses(covariance: Array, priors: Array) -> tuple[Array, Array, Arr
         without_own = weights - inverse * (weights / inverse.diagonal())[:, None]
         held_out = np.einsum("bmw,bw->bm", to_witnesses, without_own)
     return shares, inverse, held_out
+
+
+def _held_out_zeros(inverse: Array, weights: Array, is_real: Array) -> Array:
+    """Leaving a block B out of a Gaussian process predicts y_B - inv(inv(K)_BB) @ weights_B."""
+    members = is_real.cumsum().reshape(is_real.shape) - 1
+    blocks = inverse[members[:, :, None], members[:, None]]
+    blocks = np.where(is_real[:, :, None] & is_real[:, None], blocks, np.eye(is_real.shape[1]))
+    return -np.linalg.solve(blocks, weights[members, None])[..., 0]
 
 
 def _by_witness(columns: Array, shares: Array) -> Array:

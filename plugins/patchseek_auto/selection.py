@@ -11,9 +11,10 @@ from patchseek.likeness import evenly
 from patchseek_auto.expert import Side
 from patchseek_auto.space import decode
 
-# For each label.
-MOST_BAGS, MOST_MEMBERS = 320, 640
-MOST_REFERENCES = 128
+MOST_YES_BAGS = 320
+# Of each label.
+MOST_MEMBERS = 640
+MOST_REFERENCES, RIVALS_EACH = 160, 6
 
 
 class Runs(NamedTuple):
@@ -23,50 +24,56 @@ class Runs(NamedTuple):
     priors: Array
     offsets: Array
 
-    def size(self) -> int:
-        return int(np.diff(self.offsets).max(initial=1))
-
-    def fits(self) -> bool:
-        count = len(self.offsets) - 1
-        return count <= MOST_BAGS and count * self.size() <= MOST_MEMBERS
-
 
 def select_sides(yes: Runs, no: Runs) -> tuple[Side, Side]:
-    """All members if they fit, and otherwise the telling ones.
-
-    Yes bags are kept evenly, to cover all that is meant, with the members that a linear model
-    of all marks likes best. Each yes member then needs the no members nearest to it: one that
-    nothing contradicts, such as a plain background, would pass for what is meant.
-    """
+    """All members if they fit, and otherwise the telling ones."""
     positives, negatives = decode(yes.codes), decode(no.codes)
-    promise, likeness = np.zeros(len(positives)), np.zeros(len(negatives))
-    if not yes.fits():
-        promise = positives @ _linear_direction(positives, yes.offsets, negatives)
-    kept = _strongest(yes, promise, evenly(len(yes.offsets) - 1, MOST_BAGS))
-    if not len(negatives):
-        return kept, Side(kept.members[:0], kept.priors[:0])
-    if not no.fits():
-        references = np.random.default_rng(0).permutation(kept.members[kept.priors > 0])
-        products = references[:MOST_REFERENCES] @ negatives.T
-        products -= products.max(axis=1, keepdims=True)
-        likeness = products.max(axis=0)
-    hardest = np.argsort(-np.maximum.reduceat(likeness, no.offsets[:-1]), kind="stable")
-    return kept, _strongest(no, likeness, hardest[:MOST_BAGS])
+    kept_yes = _promising(positives, yes.offsets, negatives)
+    kept_no = _rivals(negatives, positives[kept_yes])
+    return _side(yes, kept_yes), _side(no, kept_no)
 
 
-def _linear_direction(positives: Array, offsets: Array, negatives: Array) -> Array:
-    """Ridge regression to 1 for the mean of each yes bag, and to 0 for each no member."""
-    means = np.add.reduceat(positives, offsets[:-1]) / np.diff(offsets)[:, None]
-    scatter = means.T @ means + negatives.T @ negatives + np.eye(means.shape[1])
-    return np.linalg.solve(scatter, means.sum(axis=0)).astype(np.float32)
+def _promising(positives: Array, offsets: Array, negatives: Array) -> Array:
+    """Bags are kept evenly, to cover all that is meant, with the members that score best.
+
+    The scores are a ridge regression to 1 for each yes bag's mean, and to 0 for each no member.
+    """
+    counts = np.diff(offsets)
+    bags = evenly(len(counts), MOST_YES_BAGS)
+    size = MOST_MEMBERS // len(bags)
+    if len(bags) == len(counts) and counts.max() <= size:
+        return np.arange(len(positives))
+    means = np.add.reduceat(positives, offsets[:-1]) / counts[:, None].astype(np.float32)
+    scatter = means.T @ means + negatives.T @ negatives + np.eye(means.shape[1], dtype=np.float32)
+    scores = positives @ np.linalg.solve(scatter, means.sum(axis=0))
+    by_bag = np.lexsort((-scores, np.repeat(np.arange(len(counts)), counts)))
+    places = np.arange(size)
+    return by_bag[(offsets[bags, None] + places)[places < counts[bags, None]]]
 
 
-def _strongest(runs: Runs, strengths: Array, bags: Array) -> Side:
-    positions = runs.offsets[bags, None] + np.arange(runs.size())
-    is_real = positions < runs.offsets[bags + 1, None]
-    positions[~is_real] = 0
-    order = np.argsort(np.where(is_real, -strengths[positions], np.inf), axis=1, kind="stable")
-    chosen = np.arange(len(bags))[:, None], order[:, : MOST_MEMBERS // len(bags)]
-    positions, is_real = positions[chosen], is_real[chosen]
-    members = decode(runs.codes[positions]) * is_real[..., None]
-    return Side(members, (runs.priors[positions] * is_real).astype(np.float32))
+def _rivals(negatives: Array, positives: Array) -> Array:
+    """Each yes member needs the no members nearest to it.
+
+    One that nothing contradicts, such as a common background, would pass for what is meant.
+    """
+    if len(negatives) <= MOST_MEMBERS:
+        return np.arange(len(negatives))
+    references = np.random.default_rng(0).permutation(positives)[:MOST_REFERENCES]
+    likeness = references @ negatives.T
+    need = likeness.max(axis=0)
+    for place in range(RIVALS_EACH):
+        nearest = likeness.argmax(axis=1)
+        need[nearest] = np.maximum(need[nearest], 2 + RIVALS_EACH - place)
+        likeness[np.arange(len(references)), nearest] = -np.inf
+    return np.sort(np.argsort(-need, kind="stable")[:MOST_MEMBERS])
+
+
+def _side(runs: Runs, kept: Array) -> Side:
+    """`kept` lists members bag by bag."""
+    owners = runs.offsets.searchsorted(kept, "right")
+    _, starts, bags = np.unique(owners, return_index=True, return_inverse=True)
+    places = np.arange(len(kept)) - starts[bags]
+    priors = np.zeros((len(starts), places.max(initial=0) + 1), np.float32)
+    members = np.zeros((*priors.shape, runs.codes.shape[1]), np.float32)
+    members[bags, places], priors[bags, places] = decode(runs.codes[kept]), runs.priors[kept]
+    return Side(members, priors)

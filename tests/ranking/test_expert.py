@@ -7,7 +7,7 @@ from patchseek.likeness import comparable
 from patchseek_auto import expert
 from patchseek_auto.expert import NOISE, Side, fit_expert
 from patchseek_auto.scanning import best_products
-from patchseek_auto.selection import MOST_BAGS, MOST_MEMBERS, Runs, select_sides
+from patchseek_auto.selection import MOST_MEMBERS, Runs, select_sides
 from patchseek_auto.space import decode
 
 SHARPNESS = 3.0
@@ -91,7 +91,6 @@ def test_many_marks_are_cut_down_to_the_telling_regions():
     no.codes[7777, 0] = 127
     kept_yes, kept_no = select_sides(yes, no)
     for kept in (kept_yes, kept_no):
-        assert len(kept.priors) <= MOST_BAGS
-        assert kept.priors.size <= MOST_MEMBERS
+        assert np.count_nonzero(kept.priors) == MOST_MEMBERS
     assert (kept_yes.members[..., 0].max(axis=1) == 1).all()
     assert kept_no.members[..., 0].max() == 1
