@@ -50,6 +50,9 @@ class _Segmenting(OneFunction):
     def fetch(self) -> None:
         self.describer.fetch()
 
+    def warm_up(self) -> None:
+        self.describer.describe(np.zeros((1, 1, 3), np.uint8), np.zeros((1, 1), int))
+
     def model_fingerprint(self) -> str:
         return f"{self.describer.fingerprint()} at {self.size}"
 
