@@ -13,7 +13,7 @@ from patchseek.generator import BOX_PICTURE_SIZE
 from patchseek.learner import DrawnBox
 from patchseek.reading import read_picture
 from patchseek_cli.research.cache import describe_all
-from patchseek_cli.research.datasets import labelled_images
+from patchseek_cli.research.datasets import image_files, labelled_images
 from patchseek_cli.research.measures import average_precision
 
 ROUNDS, PAGE, QUERIES = 3, 16, 240
@@ -23,6 +23,10 @@ SMALLEST_CLASS, LARGEST_SHARE, MOST_PER_CLASS = 20, 0.3, 20
 class LabelledSet:
     def __init__(self, folder, cache):
         images = labelled_images(folder)
+        # Images that labels.csv leaves out stay in as distractors.
+        images.labels.update(
+            {file: set() for file in image_files(folder) if file not in images.labels}
+        )
         self.folder, self.cache = folder, cache
         self.files = np.random.default_rng(0).permutation(list(images.labels)).tolist()
         self.classes = {
