@@ -8,7 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 PATIENCE_MS = 60_000
 AT_REST = """() => document.querySelector("#view > :not(noscript)")
-    && !document.querySelector("[aria-busy], [inert], .loading")
+    && !document.querySelector("[aria-busy], [inert], .loading, .placeholder")
     && [...document.images].every((image) => image.complete)"""
 
 
