@@ -42,16 +42,15 @@ def first_rounds(server, collection, count):
 
 
 def prepare(arguments, folder, data):
-    """Lets the learner prepare the index, unless an earlier run did."""
-    peak, is_new = [0], not (data / "store" / "prepared").exists()
+    """Lets the learner prepare the index. Gives the collection, and a row about what it took."""
+    peak = [0]
     began = time.perf_counter()
     with serving(folder, data, "--detail", arguments.detail) as server:
         collection = server.settled(NAME, lambda _: peak.append(server.gigabytes()))
         seconds = time.perf_counter() - began
         first_rounds(server, collection, 1)  # The first round ever compiles the learner's kernels.
-    if is_new:
-        print(f"The learner prepared it in {seconds:.0f} s, in at most {max(peak):.2f} GB.")
-    return collection
+    cost = f"{seconds:.0f} s, {max(peak):.2f} GB"
+    return collection, ("Preparing the index from nothing, and its most memory", cost)
 
 
 def private_copy(data, target):
@@ -175,7 +174,6 @@ def main():
     folder, data = synthetic.build(arguments)
     shutil.rmtree(folder / "added", ignore_errors=True)
     (folder / "added").mkdir()
-    collection = prepare(arguments, folder, data)
     if arguments.build_only:
         inputs.crops(arguments, BACKLOG)
         if not arguments.no_peer:
@@ -187,8 +185,9 @@ def main():
 
     with scratch(arguments.keep) as home:
         copy = private_copy(data, home / "data")
+        collection, preparing = prepare(arguments, folder, copy)
         with timed_restart(collection, folder, copy, "--detail", arguments.detail) as (server, row):
-            rows = [row]
+            rows = [preparing, row]
             server.settled(NAME)
             first_rounds(server, collection, 4)  # Each ranking process loads its code.
             users, seconds = first_rounds(server, collection, arguments.users)

@@ -8,11 +8,13 @@ import logging
 import os
 import signal
 import socket
+import sys
 import time
 import uuid
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import msgpack
@@ -130,6 +132,7 @@ def run_worker(role: Role, settings: Settings, registry: Registry, processes: in
         result = _attempt(lambda: handler(workshop, request_type(**request)), heartbeat.name)
         reply(task.request.id, result)
         log.info("%s took %.0f ms", name, 1000 * (time.monotonic() - began))
+        _spare_from_collection(len(sys.modules))
 
     def report_death(task_id: str, exception: BaseException, **_: Any) -> None:
         if "SIGALRM" in str(exception):
@@ -146,8 +149,7 @@ def run_worker(role: Role, settings: Settings, registry: Registry, processes: in
     signals.worker_process_init.connect(start_process, weak=False)
     signals.setup_logging.connect(lambda **_: None, weak=False)
     app.steps["consumer"].add(_heartbeat_step(redis, heartbeat))
-    # Collecting garbage among the loaded modules would stall rounds, and unshare their pages.
-    gc.freeze()
+    _spare_from_collection(len(sys.modules))
     app.WorkController(
         hostname=heartbeat.name,
         queues=heartbeat.queues,
@@ -157,6 +159,15 @@ def run_worker(role: Role, settings: Settings, registry: Registry, processes: in
         without_mingle=True,
         without_heartbeat=True,
     ).start()
+
+
+@cache
+def _spare_from_collection(_module_count: int) -> None:
+    """Looking for garbage among the loaded modules would stall rounds, and unshare their pages.
+
+    Plugins load theirs on first use, so this runs again whenever there are more.
+    """
+    gc.freeze()
 
 
 def _attempt(job: Callable[[], BaseModel], worker: str) -> BaseModel:
