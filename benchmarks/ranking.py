@@ -10,7 +10,7 @@ from PIL import Image
 from threadpoolctl import threadpool_limits
 
 from benchmarks import inputs
-from benchmarks.ranking_play import LabelledSet, box_scores, play
+from benchmarks.ranking_play import ROUNDS, LabelledSet, box_scores, play
 from benchmarks.synthetic import perturbed
 from patchseek import Bag, Example, Generator, Index
 from patchseek.bags import WHOLE_IMAGE, boxes_of_labels
@@ -104,7 +104,7 @@ def parts(sets):
             for one in patches:
                 stack.enter_context(one)
             index = Index([change(indexes[name].shards[0])], "cosine")
-            return rounds(played(sets(name), index).by_round[[0, -1]])
+            return rounds(played(sets(name), index, measured=(0, ROUNDS)).by_round)
 
     rows = ([title, *(cell(name, *how) for name in indexes)] for title, how in variants.items())
     table(["Method", *indexes], rows)
@@ -155,7 +155,9 @@ def shortlist(sets, size=20_000, queries=48):
             classes = {label: members[origins] for label, members in classes.items()}
             asked = asked[:: len(asked) // queries]
         index, learners = Auto().prepared_index(index), (Auto({"shortlist": len(index)}), Auto())
-        exact, short = (play(one, index, classes, asked).by_round for one in learners)
+        exact, short = (
+            play(one, index, classes, asked, measured=[ROUNDS]).by_round for one in learners
+        )
         return name, f"{len(index):,}", f"{exact[-1]:.4f}", f"{short[-1]:.4f}"
 
     rows = (row(name, count) for name in SETS[:3] for count in (0, size))

@@ -84,7 +84,7 @@ class Played:
         return np.mean([rounds[-1] < rounds[0] - 0.01 for rounds in self.precisions])
 
 
-def play(learner, index, classes, queries, draw=lambda label, row: ()):
+def play(learner, index, classes, queries, draw=lambda label, row: (), measured=range(ROUNDS + 1)):
     """Images marked yes count as ranked first, and the example itself is left out."""
     played = Played()
     for label, first in queries:
@@ -92,10 +92,12 @@ def play(learner, index, classes, queries, draw=lambda label, row: ()):
         examples, precisions = [Example.at(index, first, True, draw(label, first))], []
         for number in range(ROUNDS + 1):
             model = learner.fit(index, examples)
-            order = np.argsort(-model.score(unmarked), kind="stable")
+            scores = model.score_first(len(index) if number in measured else PAGE, unmarked)
+            order = np.argsort(-scores, kind="stable")
             order = order[unmarked[order]]
             found = np.ones((wanted & ~unmarked).sum() - 1, bool)
-            precisions.append(average_precision(np.concatenate([found, wanted[order]])))
+            if number in measured:
+                precisions.append(average_precision(np.concatenate([found, wanted[order]])))
             page = order[:PAGE]
             if number == 1:
                 boxes = zip(page, model.boxes(index.take(page)), strict=True)

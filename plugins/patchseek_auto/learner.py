@@ -20,8 +20,8 @@ class Auto(Learner):
     class Options(PluginOptions):
         shortlist: int = Field(
             256,
-            ge=1,
-            description="How many of the best images the full model orders. More is slower.",
+            ge=64,
+            description="The fewest images that are scored in full for a page. More is slower.",
         )
 
     def prepare(self, index: Index, previous: Prepared | None = None) -> Prepared:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -11,16 +12,16 @@ from patchseek.index import Index
 from patchseek.learner import Example, Model, paint_regions
 from patchseek.likeness import evenly
 from patchseek_auto.codes import Coder, Codes
-from patchseek_auto.expert import Expert, fit_expert
+from patchseek_auto.expert import Expert
 from patchseek_auto.locating import match_boxes, match_levels
 from patchseek_auto.scanning import best_products
-from patchseek_auto.selection import Runs, select_sides
+from patchseek_auto.selection import Runs, fit_within_bounds
 from patchseek_auto.space import decode
+from patchseek_auto.stages import settle
 
 WHOLE_SHARPNESS, REGION_SHARPNESS = 4.0, 3.0
 POOLING_SHARPNESS = 15.0
 BOX_PULL = 4.0
-SCORED_AT_ONCE = 64
 # The region expert's share with one example alone, with one and some no marks, and with a box.
 FIRST_SHARE, LONE_SHARE, BOXED_SHARE = 0.2, 0.4, 0.6
 
@@ -32,12 +33,12 @@ class AutoModel(Model):
         self.codes = Codes.stored_in(index.prepared)
         self.coder = Coder.stored_in(index.prepared, index.metric)
         yes, no = (self._coded([e for e in examples if e.positive == y]) for y in (True, False))
-        self.whole = fit_expert(*select_sides(_wholes(yes), _wholes(no)), WHOLE_SHARPNESS)
+        self.whole = fit_within_bounds(_wholes(yes), _wholes(no), WHOLE_SHARPNESS)
         boxed = [example for example in examples if example.positive and example.drawn]
         candidates = _regions(yes)
         if boxed:
             candidates = _favouring(candidates, self._coded(boxed).regions)
-        self.region = fit_expert(*select_sides(candidates, _regions(no)), REGION_SHARPNESS)
+        self.region = fit_within_bounds(candidates, _regions(no), REGION_SHARPNESS)
         self.region_share = region_share(self.whole, self.region, len(yes.whole), len(no.whole))
         if boxed:
             self.region_share = max(self.region_share, BOXED_SHARE)
@@ -52,23 +53,22 @@ class AutoModel(Model):
         return codes.joined(self.coder.encode(BagSet.of([b for e in others for b in e.meant()])))
 
     def score(self, allowed: Array | None = None) -> Array:
-        """The experts' linear parts order all rows, and the experts reorder the first few."""
+        rows = len(self.codes.whole)
+        return self.score_first(rows, np.ones(rows, bool) if allowed is None else allowed)
+
+    def score_first(self, count: int, allowed: Array) -> Array:
+        return settle(self._linear_scores, self._exact_scores, allowed, count, self.shortlist)
+
+    @cached_property
+    def _linear_scores(self) -> Array:
+        """What the experts would say if their kernels were dot products."""
         codes, share = self.codes, self.region_share
         each = np.arange(len(codes.whole) + 1)
         scores = best_products(codes.whole, each, (1 - share) * self.whole.direction)
-        scores += best_products(codes.regions, codes.offsets, share * self.region.direction)
-        shown = each[:-1] if allowed is None else np.flatnonzero(allowed)
-        if not len(shown):
-            return scores
-        rest = max(len(shown) - self.shortlist, 0)
-        head = np.sort(shown[np.argpartition(scores[shown], rest)[rest:]])
-        parts = np.split(head, range(SCORED_AT_ONCE, len(head), SCORED_AT_ONCE))
-        exact = np.concatenate([self._exact_scores(codes.take(rows)) for rows in parts])
-        scores += exact.min() - scores[head].min() - 1e-4
-        scores[head] = exact
-        return scores
+        return scores + best_products(codes.regions, codes.offsets, share * self.region.direction)
 
-    def _exact_scores(self, codes: Codes) -> Array:
+    def _exact_scores(self, rows: Array) -> Array:
+        codes = self.codes.take(rows)
         regions, starts = self.region.scores(decode(codes.regions)), codes.offsets[:-1]
         votes = np.exp(POOLING_SHARPNESS * regions.clip(-3, 3))
         pooled = np.add.reduceat(votes * regions, starts) / np.add.reduceat(votes, starts)
@@ -104,7 +104,7 @@ def _wholes(codes: Codes) -> Runs:
 
 
 def _regions(codes: Codes) -> Runs:
-    return Runs(codes.regions, codes.prominence, codes.offsets)
+    return Runs(codes.regions, codes.prominence.astype(np.float32), codes.offsets)
 
 
 def _favouring(runs: Runs, drawn: Array) -> Runs:

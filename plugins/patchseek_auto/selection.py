@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from patchseek.bags import Array
+from patchseek.bags import Array, gather_runs
 from patchseek.likeness import evenly
-from patchseek_auto.expert import Side
+from patchseek_auto.expert import WITNESS_SHARPNESS, Expert, Side, fit_expert
 from patchseek_auto.space import decode
 
 MOST_YES_BAGS = 320
@@ -25,30 +26,37 @@ class Runs(NamedTuple):
     offsets: Array
 
 
-def select_sides(yes: Runs, no: Runs) -> tuple[Side, Side]:
-    """All members if they fit, and otherwise the telling ones."""
-    positives, negatives = decode(yes.codes), decode(no.codes)
-    kept_yes = _promising(positives, yes.offsets, negatives)
-    kept_no = _rivals(negatives, positives[kept_yes])
-    return _side(yes, kept_yes), _side(no, kept_no)
+def fit_within_bounds(yes: Runs, no: Runs, sharpness: float) -> Expert:
+    """From all members if they fit, and otherwise from the telling ones.
 
-
-def _promising(positives: Array, offsets: Array, negatives: Array) -> Array:
-    """Bags are kept evenly, to cover all that is meant, with the members that score best.
-
-    The scores are a ridge regression to 1 for each yes bag's mean, and to 0 for each no member.
+    Too many yes members are thinned by an expert that has seen a few of their bags whole.
     """
-    counts = np.diff(offsets)
+    negatives = decode(no.codes)
+
+    def fit(kept: Array) -> Expert:
+        rivals = _rivals(negatives, decode(yes.codes[kept]))
+        return fit_expert(_side(yes, kept), _side(no, rivals), sharpness)
+
+    counts = np.diff(yes.offsets)
     bags = evenly(len(counts), MOST_YES_BAGS)
-    size = MOST_MEMBERS // len(bags)
-    if len(bags) == len(counts) and counts.max() <= size:
-        return np.arange(len(positives))
-    means = np.add.reduceat(positives, offsets[:-1]) / counts[:, None].astype(np.float32)
-    scatter = means.T @ means + negatives.T @ negatives + np.eye(means.shape[1], dtype=np.float32)
-    scores = positives @ np.linalg.solve(scatter, means.sum(axis=0))
-    by_bag = np.lexsort((-scores, np.repeat(np.arange(len(counts)), counts)))
-    places = np.arange(size)
-    return by_bag[(offsets[bags, None] + places)[places < counts[bags, None]]]
+    if counts.max() * len(bags) <= MOST_MEMBERS:
+        return fit(gather_runs(yes.offsets, bags)[0])
+    few = evenly(len(counts), max(MOST_MEMBERS // counts.max(), 2))
+    scout = fit(_strongest(yes, few, lambda members: yes.priors[members]))
+
+    def promise(members: Array) -> Array:
+        scores = scout.scores(decode(yes.codes[members]))
+        return np.log(yes.priors[members]) + WITNESS_SHARPNESS * scores
+
+    return fit(_strongest(yes, bags, promise))
+
+
+def _strongest(runs: Runs, bags: Array, strength: Callable[[Array], Array]) -> Array:
+    """An equal share of MOST_MEMBERS from each of these bags."""
+    members, offsets = gather_runs(runs.offsets, bags)
+    owners = np.repeat(np.arange(len(bags)), np.diff(offsets))
+    by_bag = members[np.lexsort((-strength(members), owners))]
+    return by_bag[np.arange(len(members)) - offsets[owners] < MOST_MEMBERS // len(bags)]
 
 
 def _rivals(negatives: Array, positives: Array) -> Array:

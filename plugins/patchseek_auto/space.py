@@ -20,6 +20,8 @@ MOST_QUERIES, QUERIES_AT_ONCE = 3072, 256
 MOST_COMPONENTS = 384
 # Copies and bursts would hide how different images of one kind differ.
 COPY_LIKENESS = 0.98
+# Among fewer, neighbours are often of other kinds, so their differences are trusted less.
+FEW_IMAGES = 200
 CODE_SCALE = 127
 
 
@@ -58,7 +60,8 @@ def learn_space(vectors: Array, owners: Array, metric: Metric, recipe: Recipe) -
     matrix = _weighted_axes(centred, 0)[:, :MOST_COMPONENTS]
     points = centred @ matrix
     nuisance = _neighbour_differences(points, owners, recipe.dimensions)
-    shrinking = _weighted_axes(nuisance, recipe.shrinking, recipe.floor)
+    floor = recipe.floor * (1 + (FEW_IMAGES / len(np.unique(owners))) ** 2)
+    shrinking = _weighted_axes(nuisance, recipe.shrinking, floor)
     points = points @ shrinking
     has_lift = metric == "euclidean"
     final = _weighted_axes(points, recipe.whitening)[:, : recipe.dimensions - has_lift]

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 
 import numpy as np
 from cachetools import LRUCache
 
 from patchseek.bags import Array, Bag, BagSet
 from patchseek.blobs import map_bags
-from patchseek.contract import check_boxes, numbers
 from patchseek.index import Index
-from patchseek.learner import DrawnBox, Example, Model
+from patchseek.learner import DrawnBox, Example
 from patchseek.messages import (
     BagRef,
     Located,
@@ -29,38 +27,11 @@ from patchseek.messages import (
 from patchseek.store import Store
 from patchseek.worker import Workshop, blamed_on, deadline
 from patchseek_learner.building import map_index
-from patchseek_learner.ordering import best_first, varied_first
+from patchseek_learner.fitted import Fitted
+from patchseek_learner.ordering import varied_first
 from patchseek_learner.outlines import outline_of
 
-# Whoever asks beyond this rank will ask for more, so all rows are then sorted once.
-SHALLOW_RANKS = 2000
 VARIED_IMAGES = 96
-
-
-@dataclass
-class Fitted:
-    index: Index
-    model: Model
-    allowed: Array
-
-    @cached_property
-    def scores(self) -> Array:
-        return numbers(self.model.score(self.allowed), "the scores", (len(self.index),))
-
-    @cached_property
-    def _whole_order(self) -> Array:
-        return best_first(self.scores, self.allowed, len(self.index))
-
-    def rows(self, offset: int, limit: int) -> Array:
-        if offset + limit > SHALLOW_RANKS:
-            return self._whole_order[offset : offset + limit]
-        return best_first(self.scores, self.allowed, offset + limit)[offset:]
-
-    def boxes(self, bags: BagSet) -> Array:
-        return check_boxes(self.model.boxes(bags), len(bags)).clip(0, 1)
-
-    def heat(self, bag: Bag) -> Array:
-        return numbers(self.model.heat(bag), "the heat map", (None, None)).clip(0, 1)
 
 
 _indexes: LRUCache[tuple[int, str], tuple[Manifest, Index]] = LRUCache(4)
@@ -78,9 +49,9 @@ def page(workshop: Workshop, request: PageRequest) -> Page:
                 rows = np.array(request.rows, np.int64)
             bags = fitted.index.take(rows)
             return Page(
-                total=np.count_nonzero(fitted.allowed),
+                total=fitted.total,
                 rows=rows.tolist(),
-                scores=fitted.scores[rows].tolist(),
+                scores=fitted.scores(rows).tolist(),
                 boxes=fitted.boxes(bags).tolist() if len(rows) else [],
                 outlines=[outline_of(fitted.heat(b)) for b in bags] if request.outlines else None,
             )
@@ -91,7 +62,7 @@ def order(workshop: Workshop, request: OrderRequest) -> Order:
         fitted = fit(workshop, request.ranking)
         with blamed_on(workshop.learner(request.ranking.manifest.learner)):
             rows = fitted.rows(request.offset, request.limit)
-    return Order(total=np.count_nonzero(fitted.allowed), rows=rows.astype("<i4").tobytes())
+    return Order(total=fitted.total, rows=rows.astype("<i4").tobytes())
 
 
 def vary(workshop: Workshop, request: VarietyRequest) -> Order:

@@ -39,6 +39,18 @@ def check_boxes(boxes: object, count: int | None, what: str = "boxes") -> Array:
     return checked
 
 
+def check_first_scores(scores: object, count: int, allowed: Array) -> int:
+    """How many allowed rows have a score. Only rows after the first `count` may be at -inf."""
+    if isinstance(scores, np.ndarray) and scores.shape == allowed.shape and count < len(allowed):
+        is_open = scores == -np.inf
+        depth = int(np.count_nonzero(allowed & ~is_open))
+        if depth >= min(count, int(np.count_nonzero(allowed))):
+            numbers(scores[~is_open], "the scores")
+            return depth
+    numbers(scores, "the scores", allowed.shape)
+    return int(np.count_nonzero(allowed))
+
+
 def check_regions(regions: object) -> Regions:
     if not isinstance(regions, Regions):
         raise PluginError(f"segment must return Regions, not {type(regions).__name__}")

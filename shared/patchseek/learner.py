@@ -75,6 +75,10 @@ class Model(ABC):
         """
         return np.concatenate([bags.best(self.region_scores(bags)) for bags in self.index.chunks()])
 
+    def score_first(self, count: int, allowed: Array) -> Array:
+        """As `score`, but rows after the `count` best allowed ones may be left at -inf."""
+        return self.score(allowed)
+
     def boxes(self, bags: BagSet) -> Array:
         """(bags, 4): where each bag matches; by default its best region's box."""
         return bags.boxes[bags.winners(self.region_scores(bags))]

@@ -104,16 +104,6 @@ def test_an_image_teaches_the_same_from_outside_the_index():
     assert np.allclose(*(Auto().fit(index, e).score() for e in (inside, outside)), atol=0.01)
 
 
-def test_the_shortlist_is_drawn_from_the_allowed_rows_and_ordered_exactly():
-    bags, kinds, _ = things_on_grounds()
-    index, allowed = prepared(bags), np.arange(COUNT) >= 200
-    examples = marks(index, kinds == 0, 40)
-    short, exact = (Auto({"shortlist": n}).fit(index, examples).score(allowed) for n in (30, COUNT))
-    head = 200 + np.argsort(-short[allowed])[:25]
-    assert np.allclose(short[head], exact[head], atol=1e-5)
-    assert set(head) == set(200 + np.argsort(-exact[allowed])[:25])
-
-
 def test_a_few_new_images_leave_the_old_codes_alone_and_many_do_not():
     bags = things_on_grounds()[0]
     first = prepared(bags[:300]).prepared
@@ -127,6 +117,18 @@ def test_a_few_new_images_leave_the_old_codes_alone_and_many_do_not():
     assert np.abs(few["regions"][-6:] - first["regions"][30:36]).max() <= 1
     fresh = prepared([*bags, bags[5]]).prepared
     assert np.array_equal(grown(COUNT)["whole"], fresh["whole"])
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("count", [4, 6, 12])
+def test_a_handful_of_images_keep_their_kinds_apart(seed, count):
+    rng = np.random.default_rng(seed)
+    kinds = np.arange(count) // 2
+    vectors = rng.normal(size=(count, DIMENSIONS))[kinds] + rng.normal(0, 0.4, (count, DIMENSIONS))
+    index = prepared([Bag(vector[None]) for vector in vectors])
+    for row in range(count):
+        scores = Auto().fit(index, [Example.at(index, row, True)]).score()
+        assert precision(scores, kinds == kinds[row]) == 1
 
 
 def test_the_space_shrinks_nuisance_even_among_copies():

@@ -7,7 +7,7 @@ from patchseek.likeness import comparable
 from patchseek_auto import expert
 from patchseek_auto.expert import NOISE, Side, fit_expert
 from patchseek_auto.scanning import best_products
-from patchseek_auto.selection import MOST_MEMBERS, Runs, select_sides
+from patchseek_auto.selection import MOST_MEMBERS, Runs, fit_within_bounds
 from patchseek_auto.space import decode
 
 SHARPNESS = 3.0
@@ -89,8 +89,9 @@ def test_many_marks_are_cut_down_to_the_telling_regions():
     yes, no = runs(1000), runs(1000)
     yes.codes[np.arange(1000) * 10 + rng.integers(10, size=1000), 0] = 127
     no.codes[7777, 0] = 127
-    kept_yes, kept_no = select_sides(yes, no)
-    for kept in (kept_yes, kept_no):
-        assert np.count_nonzero(kept.priors) == MOST_MEMBERS
-    assert (kept_yes.members[..., 0].max(axis=1) == 1).all()
-    assert kept_no.members[..., 0].max() == 1
+    for codes in (yes.codes, no.codes):
+        codes[:] = np.rint(127 * comparable(codes, "cosine"))
+    fitted = fit_within_bounds(yes, no, SHARPNESS)
+    assert len(fitted.support) <= 2 * MOST_MEMBERS
+    assert (fitted.scores(decode(yes.codes)).reshape(1000, 10).max(axis=1) > 0.5).all()
+    assert (fitted.support == decode(no.codes[7777])).all(axis=1).any()

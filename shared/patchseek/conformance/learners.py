@@ -9,7 +9,7 @@ import numpy as np
 
 from patchseek.bags import Array, Bag, BagSet
 from patchseek.conformance.arrays import copied
-from patchseek.contract import check_boxes, check_prepared, numbers
+from patchseek.contract import check_boxes, check_first_scores, check_prepared, numbers
 from patchseek.errors import PluginError
 from patchseek.index import Index, Metric, Prepared
 from patchseek.learner import DrawnBox, Example, Learner, Model
@@ -50,6 +50,11 @@ def _scores(
         raise PluginError(f"fit must return a patchseek.Model, not {type(model).__name__}")
     allowed = copied(np.ones(len(index), bool) if allowed is None else allowed, writable)
     scores = numbers(model.score(allowed), "the scores", (len(index),))
+    first = model.score_first(3, allowed)
+    check_first_scores(first, 3, allowed)
+    head = np.flatnonzero(allowed)[np.argsort(-first[allowed].astype(float))[:3]]
+    if not np.allclose(first[head], np.sort(scores[allowed])[::-1][:3], atol=1e-4):
+        raise PluginError("score_first and score must agree on the best rows")
     page = index.take(np.argsort(-scores.astype(float))[:3])
     numbers(model.region_scores(page), "region_scores", (len(page.instances),))
     check_boxes(model.boxes(page), len(page))
