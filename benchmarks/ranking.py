@@ -1,6 +1,6 @@
 """The quality of `dino` with `auto`: `python -m benchmarks.ranking [PART ...]`."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import cache, cached_property, partial
 from unittest.mock import patch
@@ -18,7 +18,7 @@ from patchseek.learner import DrawnBox
 from patchseek.likeness import comparable
 from patchseek.reading import read_picture
 from patchseek.registry import Registry
-from patchseek_auto import codes, expert, model
+from patchseek_auto import codes, expert, model, space
 from patchseek_auto.learner import Auto
 from patchseek_cli.research.datasets import masked_images
 from patchseek_cli.research.measures import mask_scores
@@ -143,7 +143,24 @@ def outlines(sets):
     table(["Outline IoU", "With a box", "The box itself"], [np.mean(scores, axis=0).tolist()])
 
 
-def shortlist(sets, size=20_000, queries=48):
+@contextmanager
+def _without_shortcuts():
+    """Float codes of 384 values, every support vector, and no linear pass."""
+
+    def unrounded(self, vectors, metric):
+        mapped = (comparable(vectors, metric) - self.centre) @ self.matrix
+        return comparable(mapped, "cosine") * space.CODE_SCALE
+
+    with (
+        patch.object(space.Space, "encode", unrounded),
+        patch.object(codes, "REGION", codes.REGION._replace(dimensions=384)),
+        patch.object(expert, "WEAKEST_SUPPORT", 0),
+        patch.object(model, "best_products", lambda _, offsets, __: np.zeros(len(offsets) - 1)),
+    ):
+        yield
+
+
+def shortcuts(sets, size=10_000, queries=24):
     """On the real sets, and on each one's bags perturbed to make a larger set."""
 
     def row(name, count):
@@ -154,18 +171,22 @@ def shortlist(sets, size=20_000, queries=48):
             index = Index([perturbed(index.shards[0], origins, np.random.default_rng(0))], "cosine")
             classes = {label: members[origins] for label, members in classes.items()}
             asked = asked[:: len(asked) // queries]
-        index, learners = Auto().prepared_index(index), (Auto({"shortlist": len(index)}), Auto())
-        exact, short = (
-            play(one, index, classes, asked, measured=[ROUNDS]).by_round for one in learners
-        )
+        last = partial(play, classes=classes, queries=asked, measured=[ROUNDS])
+        short = last(Auto(), Auto().prepared_index(index)).by_round
+        with _without_shortcuts():
+            coder = codes.learn_coder(index)
+            prepared = coder.encode(index.shards[0])._asdict() | coder.arrays()
+            exact = last(
+                Auto({"shortlist": len(index)}), replace(index, prepared=prepared)
+            ).by_round
         return name, f"{len(index):,}", f"{exact[-1]:.4f}", f"{short[-1]:.4f}"
 
     rows = (row(name, count) for name in SETS[:3] for count in (0, size))
-    table(["Set", "Images", "Every image scored in full", "Default"], rows)
+    table(["Set", "Images", "Without shortcuts", "Default"], rows)
 
 
 def main():
-    choices = {part.__name__: part for part in (peers, parts, detail, outlines, shortlist)}
+    choices = {part.__name__: part for part in (peers, parts, detail, outlines, shortcuts)}
     parser = inputs.parser_for(__doc__)
     parser.add_argument("parts", nargs="*", default=list(choices), help=", ".join(choices))
     arguments = parser.parse_args()

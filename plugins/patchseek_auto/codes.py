@@ -11,7 +11,7 @@ from patchseek.index import Index, Metric, Prepared
 from patchseek.likeness import evenly
 from patchseek_auto.space import Recipe, Space, learn_space
 
-WHOLE = Recipe(dimensions=256, floor=2.0, shrinking=1.0, whitening=0.0)
+WHOLE = Recipe(dimensions=384, floor=2.0, shrinking=1.0, whitening=0.0)
 REGION = Recipe(dimensions=128, floor=0.5, shrinking=0.5, whitening=0.1)
 SAMPLED_IMAGES, SAMPLED_REGIONS = 4096, 24_000
 
