@@ -10,6 +10,7 @@ from PIL import Image
 from threadpoolctl import threadpool_limits
 
 from benchmarks import inputs
+from benchmarks.papers_common import timed_map
 from benchmarks.ranking_play import ROUNDS, LabelledSet, box_scores, play
 from benchmarks.synthetic import perturbed
 from patchseek import Bag, Example, Generator, Index
@@ -23,7 +24,7 @@ from patchseek_auto.learner import Auto
 from patchseek_cli.research.datasets import masked_images
 from patchseek_cli.research.measures import mask_scores
 from patchseek_dino.encoder import Encoder
-from patchseek_dino.generator import Dino
+from patchseek_dino.generator import DETAILS, Dino
 
 SETS = ("plankton", "aerial", "logos", "objects", "leaves", "scenes")
 BOXED_SETS = ("logos", "aerial")
@@ -119,8 +120,19 @@ def detail(sets):
         scores = (rounds(box_scores(shown, data.boxes)) for shown in (plain.shown, frames))
         return name, level, rounds(plain.by_round), rounds(boxed.by_round), *scores
 
-    rows = (row(name, level) for name in BOXED_SETS for level in ("fast", "standard", "fine"))
+    rows = (row(name, level) for name in BOXED_SETS for level in DETAILS)
     table(["Set", "Detail", "Plain", "Boxed example", "Pointing, IoU", "Whole image"], rows)
+
+
+def cost(sets):
+    def row(level):
+        data, dino = sets("aerial"), Dino({"detail": level})
+        pictures = [read_picture(data.folder / file, dino.working_size) for file in data.files[:32]]
+        bags, milliseconds = timed_map(dino.generate, pictures)
+        size = np.mean([bag.instances.nbytes + bag.whole.nbytes for bag in bags])
+        return level, f"{milliseconds:.0f}", f"{size / 1000:.0f}"
+
+    table(["Detail", "ms an image", "kB an image"], map(row, DETAILS))
 
 
 def outlines(sets):
@@ -186,7 +198,7 @@ def shortcuts(sets, size=10_000, queries=24):
 
 
 def main():
-    choices = {part.__name__: part for part in (peers, parts, detail, outlines, shortcuts)}
+    choices = {part.__name__: part for part in (peers, parts, detail, cost, outlines, shortcuts)}
     parser = inputs.parser_for(__doc__)
     parser.add_argument("parts", nargs="*", default=list(choices), help=", ".join(choices))
     arguments = parser.parse_args()
