@@ -7,6 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from patchseek.bags import Array
+from patchseek.ordering import best_first
 
 # Each stage settles the ranks down to its depth, from at least twice as many candidates.
 DEPTHS = (64, 512, 4096, 32768)
@@ -21,8 +22,7 @@ def settle(
     `rough` picks each stage's candidates, and alone orders what no stage reaches.
     """
     scores, known = np.full(len(rough), -np.inf), np.full(len(rough), np.nan, np.float32)
-    shown, settled, floor = np.flatnonzero(allowed), 0, np.inf
-    shown_rough = rough[shown]
+    shown, settled, floor = int(np.count_nonzero(allowed)), 0, np.inf
 
     def place(rows: Array, values: Array) -> None:
         nonlocal settled, floor
@@ -32,27 +32,20 @@ def settle(
             settled, floor = settled + len(rows), scores[rows].min()
 
     for depth in DEPTHS:
-        if settled >= min(count, len(shown)):
+        if settled >= min(count, shown):
             break
-        candidates = shown[_highest(shown_rough, max(shortlist, 2 * depth))]
+        candidates = np.sort(best_first(rough, allowed, max(shortlist, 2 * depth)))
         fresh = candidates[np.isnan(known[candidates])]
         for start in range(0, len(fresh), SCORED_AT_ONCE):
             rows = fresh[start : start + SCORED_AT_ONCE]
             known[rows] = exact(rows)
         candidates = candidates[np.isinf(scores[candidates])]
-        is_last = depth == DEPTHS[-1] or settled + len(candidates) == len(shown)
-        best = candidates if is_last else candidates[_highest(known[candidates], depth - settled)]
+        is_last = depth == DEPTHS[-1] or settled + len(candidates) == shown
+        best = candidates
+        if not is_last:
+            best = best[best_first(known[best], np.ones(len(best), bool), depth - settled)]
         place(best, known[best].astype(np.float64))
     if settled < count:
         rest = np.flatnonzero(np.isinf(scores))
         place(rest, rough[rest].astype(np.float64))
     return scores
-
-
-def _highest(values: Array, count: int) -> Array:
-    """In ascending order of position. Of equal values the first win, so more includes fewer."""
-    if count >= len(values):
-        return np.arange(len(values))
-    edge = np.partition(values, -count)[-count]
-    near = np.flatnonzero(values >= edge)
-    return np.sort(near[np.argsort(-values[near], kind="stable")[:count]])

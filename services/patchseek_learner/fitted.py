@@ -8,7 +8,7 @@ from patchseek.bags import Array, Bag, BagSet
 from patchseek.contract import check_boxes, check_first_scores, numbers
 from patchseek.index import Index
 from patchseek.learner import Model
-from patchseek_learner.ordering import best_first
+from patchseek.ordering import best_first
 
 # Whoever asks beyond this rank will ask for more, so all scored rows are then sorted once.
 SHALLOW_RANKS = 2000

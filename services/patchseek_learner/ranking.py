@@ -24,11 +24,11 @@ from patchseek.messages import (
     Ranking,
     VarietyRequest,
 )
+from patchseek.ordering import varied_first
 from patchseek.store import Store
 from patchseek.worker import Workshop, blamed_on, deadline
 from patchseek_learner.building import map_index
 from patchseek_learner.fitted import Fitted
-from patchseek_learner.ordering import varied_first
 from patchseek_learner.outlines import outline_of
 
 VARIED_IMAGES = 96

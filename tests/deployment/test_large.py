@@ -11,8 +11,8 @@ import pytest
 from patchseek import mapping
 from patchseek.bags import Bag, BagSet
 from patchseek.blobs import map_bags, write_bags
+from patchseek.ordering import best_first
 from patchseek.store import FolderStore
-from patchseek_learner.ordering import best_first
 from support.needs import require
 
 

@@ -1,10 +1,10 @@
 import numpy as np
 from sqlalchemy import select
 
+from patchseek.ordering import varied_first
 from patchseek_gateway import browsing
 from patchseek_gateway.catalogue.database import Database
 from patchseek_gateway.catalogue.tables import indexes
-from patchseek_learner.ordering import varied_first
 
 
 def test_rare_kinds_come_early():

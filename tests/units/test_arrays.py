@@ -4,8 +4,8 @@ import pytest
 from patchseek import Bag, BagSet, Index
 from patchseek.bags import boxes_of_labels
 from patchseek.blobs import map_bags, write_bags
+from patchseek.ordering import best_first
 from patchseek.store import FolderStore
-from patchseek_learner.ordering import best_first
 
 SEEDS = range(10)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from patchseek.bags import Array
+from patchseek.likeness import comparable
 
 SAMPLE_STEP = 61
 
@@ -26,8 +27,7 @@ def varied_first(vectors: Array, count: int) -> Array:
 
     This is greedy facility location. Taking the farthest each time would show only oddities.
     """
-    centred = np.asarray(vectors - vectors.mean(0), np.float32)
-    centred /= np.linalg.norm(centred, axis=1, keepdims=True) + 1e-12
+    centred = comparable(vectors - vectors.mean(0), "cosine")
     likeness = centred @ centred.T
     covered, left, chosen = np.zeros(len(vectors), np.float32), np.ones(len(vectors), bool), []
     for _ in range(min(count, len(vectors))):
